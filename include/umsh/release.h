@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * Releasing an object that queued work still uses.
+ */
+#ifndef UMSH_RELEASE_H
+#define UMSH_RELEASE_H
+
+#include <umsh/core.h>
+
+/**
+ * Releases a binding or control object once the work now on @p queue has finished. Does not wait. On success
+ * the handle is gone; on failure it is still the caller's.
+ */
+UMSH_API umsh_status umsh_destroy_after(umsh_object *object, umsh_queue queue);
+
+/** Like umsh_destroy_after(), for @p event as it is recorded now. The caller may destroy the event. */
+UMSH_API umsh_status umsh_destroy_after_event(umsh_object *object, umsh_event event);
+
+#endif

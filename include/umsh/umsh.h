@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * The whole C interface but for the vendors' handles, which umsh/cuda.h and umsh/opencl.h add.
+ */
+#ifndef UMSH_UMSH_H
+#define UMSH_UMSH_H
+
+#include <umsh/channel.h>
+#include <umsh/context.h>
+#include <umsh/memory.h>
+#include <umsh/mutex.h>
+#include <umsh/release.h>
+#include <umsh/signal.h>
+#include <umsh/token.h>
+
+#endif
