@@ -1,0 +1,3 @@
+if get_option('examples')
+  subdir('examples')
+endif

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "context.h"
+
+#include <cstdarg>
+#include <cstdio>
+
+namespace {
+
+umsh_open_options with_defaults(umsh_open_options options) {
+    options.device = nullptr; // the caller's string does not outlive umsh_open()
+    if (options.spin_ns == 0)
+        options.spin_ns = 200'000;
+    if (options.pool_limit == 0)
+        options.pool_limit = 256U << 20U;
+    return options;
+}
+
+} // namespace
+
+umsh_context::umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given)
+    : Object(handle_kind), options(with_defaults(given)), device(std::move(opened)),
+      watcher(options.spin_ns) {}
+
+void umsh_context::log(umsh_log_level level, const char *format, ...) const noexcept {
+    if (options.log == nullptr)
+        return;
+    umsh::Message message;
+    va_list arguments;
+    va_start(arguments, format);
+    std::vsnprintf(message.data(), message.size(), format, arguments);
+    va_end(arguments);
+    options.log(options.log_data, level, message.data());
+}
+
+void umsh_close(umsh_context *context) {
+    umsh::release_handle(context);
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+
+#include <umsh/context.h>
+
+#include "backend.h"
+#include "object.h"
+#include "watcher.h"
+
+struct umsh_context final : umsh::Object {
+    static constexpr umsh::Kind handle_kind = umsh::Kind::context;
+
+    umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given);
+
+    [[gnu::format(printf, 3, 4)]] void log(umsh_log_level level, const char *format, ...) const noexcept;
+
+    const umsh_open_options options; // with its defaults filled in
+    const std::unique_ptr<umsh::Device> device;
+    umsh::Watcher watcher;
+};
