@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0
+// Times code. Each function first runs its body untimed, once or a tenth as often, to warm it up.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <vector>
+
+namespace bench {
+
+// Seconds for one operation.
+struct Timing {
+    double median = 0;
+    double p99 = 0;
+    double p999 = 0;
+    double cpu = 0; // The mean, over all of the process's threads.
+};
+
+inline double now() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+double cpu_seconds();
+
+// For samples taken by other means. `cpu` is the CPU time that all of them took together.
+Timing summarize(std::vector<double> seconds, double cpu);
+
+// For a body that did `operations` operations a call.
+Timing per_operation(Timing timing, double operations);
+
+// Keeps the compiler from dropping the work behind `value`.
+template <typename T>
+void keep(const T &value) {
+    asm volatile("" : : "r"(&value) : "memory");
+}
+
+// How often a body is called for `samples` samples, for a kernel that must be told.
+inline size_t calls_for(size_t samples) {
+    return samples + samples / 10 + 1;
+}
+
+// Times `body` back to back.
+template <typename Body>
+Timing measure(size_t samples, Body &&body) {
+    std::vector<double> seconds(samples);
+    for (size_t call = samples; call < calls_for(samples); ++call)
+        body();
+    const double cpu_start = cpu_seconds();
+    double start = now();
+    for (double &sample : seconds) {
+        body();
+        const double end = now();
+        sample = end - start;
+        start = end;
+    }
+    return summarize(std::move(seconds), cpu_seconds() - cpu_start);
+}
+
+// For a body too short for the clock: each sample is the mean of `batch` calls.
+template <typename Body>
+Timing measure_batches(size_t samples, size_t batch, Body &&body) {
+    const auto run_batch = [&] {
+        for (size_t call = 0; call < batch; ++call)
+            body();
+    };
+    return per_operation(measure(samples, run_batch), static_cast<double>(batch));
+}
+
+// Runs `prepare`, untimed, before each `body`: a pause, a check of the last result, or dropping a cache.
+template <typename Prepare, typename Body>
+Timing measure_prepared(size_t samples, Prepare &&prepare, Body &&body) {
+    std::vector<double> seconds(samples);
+    for (size_t call = samples; call < calls_for(samples); ++call) {
+        prepare();
+        body();
+    }
+    double cpu = 0;
+    for (double &sample : seconds) {
+        prepare();
+        const double cpu_start = cpu_seconds();
+        const double start = now();
+        body();
+        sample = now() - start;
+        cpu += cpu_seconds() - cpu_start;
+    }
+    return summarize(std::move(seconds), cpu);
+}
+
+} // namespace bench

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: Apache-2.0
+// umsh-bench: runs the selected rows and prints them.
+#include <cstdio>
+
+#include <nlohmann/json.hpp>
+
+#include "harness/runner.h"
+#include "tool/command_line.h"
+
+namespace {
+
+using bench::in_unit;
+using bench::Outcome;
+using Json = nlohmann::ordered_json;
+
+double speedup(const bench::Row &row) {
+    return row.baseline->timing.median / row.result->median;
+}
+
+void add_timing(Json &to, const std::string &prefix, const bench::Unit &unit, const bench::Timing &timing) {
+    to[prefix + "value"] = in_unit(unit, timing.median);
+    to[prefix + "p99"] = in_unit(unit, timing.p99);
+    to[prefix + "p999"] = in_unit(unit, timing.p999);
+    to[prefix + "cpu_us"] = in_unit(bench::microseconds, timing.cpu);
+}
+
+Json measured_json(const Outcome &outcome) {
+    const bench::Row &row = outcome.row;
+    Json json;
+    json["name"] = outcome.name;
+    json["unit"] = row.unit.name;
+    add_timing(json, "", row.unit, *row.result);
+    json["baseline"] = json["baseline_value"] = json["speedup"] = nullptr;
+    if (row.baseline) {
+        json["baseline"] = row.baseline->name;
+        json["speedup"] = speedup(row);
+        add_timing(json, "baseline_", row.unit, row.baseline->timing);
+    }
+    for (const bench::NamedTiming &other : row.for_scale) {
+        Json &entry = json["for_scale"].emplace_back();
+        entry["name"] = other.name;
+        add_timing(entry, "", row.unit, other.timing);
+    }
+    for (const auto &[name, value] : row.figures)
+        json[name] = value;
+    if (!row.note.empty())
+        json["note"] = row.note;
+    return json;
+}
+
+void print_json(const umsh_device_report &device, bool quick, const std::vector<Outcome> &outcomes) {
+    Json json;
+    json["device"] = device.name;
+    json["device_id"] = device.id;
+    json["driver"] = device.driver;
+    json["version"] = umsh_version();
+    json["quick"] = quick;
+    json["rows"] = json["skipped"] = json["failed"] = Json::array();
+    for (const Outcome &outcome : outcomes) {
+        if (outcome.kind == Outcome::Kind::measured) {
+            json["rows"].push_back(measured_json(outcome));
+            continue;
+        }
+        Json &entry = json[outcome.kind == Outcome::Kind::skipped ? "skipped" : "failed"].emplace_back();
+        entry["name"] = outcome.name;
+        entry["reason"] = outcome.reason;
+    }
+    std::puts(json.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+}
+
+void print_heading(const umsh_device_report &device) {
+    std::printf("%s: %s (%s)\n\n", device.id, device.name, device.driver);
+    std::printf("%-52s %10s %-4s %10s %10s %10s %8s\n", "row", "median", "", "p99", "p99.9", "CPU us",
+                "speedup");
+}
+
+void print_timing(const std::string &label, const bench::Unit &unit, const bench::Timing &timing) {
+    std::printf("%-52s %10.4g %-4s %10.4g %10.4g %10.4g", label.c_str(), in_unit(unit, timing.median),
+                unit.name, in_unit(unit, timing.p99), in_unit(unit, timing.p999),
+                in_unit(bench::microseconds, timing.cpu));
+}
+
+void print_row(const Outcome &outcome) {
+    const bench::Row &row = outcome.row;
+    if (outcome.kind != Outcome::Kind::measured) {
+        const char *verdict = outcome.kind == Outcome::Kind::skipped ? "skipped" : "FAILED";
+        std::printf("%s: %s: %s\n", outcome.name.c_str(), verdict, outcome.reason.c_str());
+        return;
+    }
+    print_timing(outcome.name + (row.note.empty() ? "" : " (" + row.note + ")"), row.unit, *row.result);
+    if (row.baseline) {
+        std::printf(" %7.2fx\n", speedup(row));
+        print_timing("  baseline: " + row.baseline->name, row.unit, row.baseline->timing);
+    }
+    for (const bench::NamedTiming &other : row.for_scale) {
+        std::putchar('\n');
+        print_timing("  for scale: " + other.name, row.unit, other.timing);
+    }
+    std::putchar('\n');
+    for (const auto &[name, value] : row.figures)
+        std::printf("  %-50s %10.4g\n", name.c_str(), value);
+}
+
+int run_rows(const tool::BenchOptions &options) {
+    const std::vector<bench::Entry> entries = bench::select(options.prefixes);
+    if (options.list) {
+        for (const bench::Entry &entry : entries)
+            std::puts(entry.name.c_str());
+        return EXIT_SUCCESS;
+    }
+
+    const umsh_open_options open_options = options.open_options();
+    // Held throughout, so that the vendor's runtime starts once and not for each row.
+    const auto context = launch::make<umsh_context>(umsh_open, &open_options);
+    umsh_device_report device{sizeof device};
+    launch::check(umsh_context_info(context.get(), &device));
+    if (!options.json)
+        print_heading(device);
+
+    std::vector<Outcome> outcomes;
+    int status = EXIT_SUCCESS;
+    for (const bench::Entry &entry : entries) {
+        const Outcome &outcome = outcomes.emplace_back(bench::run(entry, open_options, options.quick));
+        if (outcome.kind == Outcome::Kind::failed)
+            status = EXIT_FAILURE;
+        if (!options.json)
+            print_row(outcome);
+        std::fflush(stdout);
+    }
+    if (options.json)
+        print_json(device, options.quick, outcomes);
+    return status;
+}
+
+} // namespace
+
+int main(int argc, char **argv) try {
+    return run_rows(tool::parse_bench(argc, argv));
+} catch (const std::exception &error) {
+    std::fprintf(stderr, "umsh-bench: %s\n", error.what());
+    return EXIT_FAILURE;
+}
