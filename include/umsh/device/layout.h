@@ -33,10 +33,9 @@ enum umsh_layout_kind {
 
 /** The bits of umsh_descriptor::flags. */
 enum umsh_layout_flag {
-    UMSH_LAYOUT_GPU_LEADS = 1,     /**< The GPU sets the signal, sends, or has the token first. */
-    UMSH_LAYOUT_TAGGED = 2,        /**< The channel's slots are tagged. */
-    UMSH_LAYOUT_SINGLE_SENDER = 4, /**< The channel's senders need no atomic operation. */
-    UMSH_LAYOUT_GUARDS = 8         /**< The token or mutex guards a range. */
+    UMSH_LAYOUT_GPU_LEADS = 1,    /**< The GPU sets the signal, sends, or has the token first. */
+    UMSH_LAYOUT_TAGGED = 2,       /**< The channel's slots are tagged. */
+    UMSH_LAYOUT_SINGLE_SENDER = 4 /**< The channel's senders need no atomic operation. */
 };
 
 /** Describes a control object. Written once, by the CPU, at the start of its memory. */

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * A channel's steps: ring.h says which positions a side may use, and slots.h moves their bytes.
+ */
+#ifndef UMSH_DEVICE_CHANNEL_PROTOCOL_H
+#define UMSH_DEVICE_CHANNEL_PROTOCOL_H
+
+#include "slots.h"
+
+/** @cond */
+/* Marks have no bytes, so any buffer will do. */
+#define UMSH_NO_BYTES(end) umsh_bytes_at((end)->shared)
+
+/* The most messages that one step moves: their words must be countable in 32 bits. */
+UMSH_INLINE uint32_t umsh_channel_step_limit(const umsh_endpoint *end, size_t count, uint32_t size) {
+    const uint32_t most = umsh_least(umsh_ring_capacity(end), size <= 256        ? 1U << 24
+                                                              : size <= 1U << 20 ? 4096
+                                                                                 : 1);
+    return count < most ? (uint32_t)count : most;
+}
+
+/* Whether an endpoint that works alone has slots out on loan. A copy would settle them with its own. */
+UMSH_INLINE bool umsh_channel_lends(const umsh_endpoint *end) {
+    return end->settled != umsh_claim_next(end->state);
+}
+
+/* Tells the receiver that a run of plain slots is filled. */
+UMSH_INLINE void umsh_plain_announce(umsh_endpoint *end, umsh_run run) {
+    umsh_team_release(end->team);
+    if (umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER))
+        umsh_ring_settle(end, run.first + run.count, true);
+    else
+        umsh_tagged_write(end, run, UMSH_NO_BYTES(end), 0, 0);
+}
+
+/* Takes up to `wanted` empty plain slots. */
+UMSH_INLINE umsh_status umsh_plain_try_claim(umsh_endpoint *end, uint32_t wanted, umsh_run *run) {
+    const umsh_status status = umsh_ring_claim(end, wanted, run);
+    if (status == UMSH_OK)
+        umsh_port_acquire(); /* the receiver's reads of the last lap come before our writes */
+    return status;
+}
+
+/* Takes up to `wanted` filled plain slots. */
+UMSH_INLINE umsh_status umsh_plain_try_take(umsh_endpoint *end, uint32_t wanted, umsh_run *run,
+                                            const umsh_timer *timer) {
+    const uint32_t next = umsh_claim_next(end->state);
+    if (!umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER)) {
+        const umsh_run marks = {next, wanted};
+        end->state = umsh_claim(next, next + umsh_tagged_read(end, marks, UMSH_NO_BYTES(end), 0, timer));
+    } else if ((uint32_t)umsh_claim_room(end->state) < wanted) {
+        uint64_t head = 0;
+        if (end->team.rank == 0)
+            head = umsh_port_poll(umsh_their(end, UMSH_LINE_COUNT), (uint64_t)next + 1, ~(uint64_t)0, timer);
+        end->state = umsh_claim(next, umsh_team_broadcast(end->team, (uint32_t)head));
+    }
+    const umsh_status status = umsh_ring_advance(end, wanted, run);
+    if (status == UMSH_OK)
+        umsh_team_acquire(end->team);
+    return status;
+}
+
+/* Gives plain slots back to the senders, once the whole team has read them. */
+UMSH_INLINE void umsh_plain_give_back(umsh_endpoint *end, uint32_t position) {
+    umsh_team_release(end->team);
+    umsh_ring_settle(end, position, true);
+}
+
+/* Sends at least one of the messages from `*sent` up to `count`, and raises `*sent`. */
+UMSH_INLINE umsh_status umsh_channel_try_send(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
+                                              size_t count, size_t *sent, bool ordered) {
+    const uint32_t wanted = umsh_channel_step_limit(end, count - *sent, size);
+    const bool tagged = umsh_has(end, UMSH_LAYOUT_TAGGED);
+    umsh_run run = {0, 0};
+    if (!tagged && umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER) && umsh_channel_lends(end))
+        return UMSH_INVALID_STATE;
+    const umsh_status status =
+        tagged ? umsh_ring_claim(end, wanted, &run) : umsh_plain_try_claim(end, wanted, &run);
+    if (status != UMSH_OK)
+        return status;
+    umsh_team_sync(end->team); /* the members may have filled each other's parts of the buffer */
+    if (tagged) {
+        if (ordered && end->team.rank == 0)
+            umsh_release_writes();
+        umsh_tagged_write(end, run, messages, *sent * size, size);
+    } else {
+        umsh_plain_copy(end, run, messages, *sent * size, size, true);
+        umsh_plain_announce(end, run);
+    }
+    umsh_team_sync(end->team);
+    *sent += run.count;
+    return UMSH_OK;
+}
+
+/* Receives from one to `count` messages. */
+UMSH_INLINE umsh_status umsh_channel_try_receive(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
+                                                 size_t count, size_t *received, bool ordered,
+                                                 const umsh_timer *timer) {
+    umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count, size)};
+    umsh_team_sync(end->team); /* the members may still be reading the buffer */
+    if (umsh_has(end, UMSH_LAYOUT_TAGGED)) {
+        run.count = umsh_tagged_read(end, run, messages, size, timer);
+        if (run.count == 0)
+            return UMSH_TIMEOUT;
+        if (ordered)
+            umsh_acquire_reads();
+        umsh_team_sync(end->team);
+        /* No fence: this store depends on the very words that it frees. */
+        umsh_ring_settle(end, run.first + run.count, true);
+        umsh_endpoint_save(end, umsh_claim(end->settled, end->settled));
+    } else {
+        const umsh_status status =
+            umsh_channel_lends(end) ? UMSH_INVALID_STATE : umsh_plain_try_take(end, run.count, &run, timer);
+        if (status != UMSH_OK)
+            return status;
+        umsh_plain_copy(end, run, messages, 0, size, false);
+        umsh_plain_give_back(end, run.first + run.count);
+    }
+    *received = run.count;
+    return UMSH_OK;
+}
+
+UMSH_INLINE umsh_status umsh_channel_try_borrow(umsh_endpoint *end, UMSH_SHARED uint8_t **slot,
+                                                const umsh_timer *timer) {
+    if (umsh_has(end, UMSH_LAYOUT_TAGGED))
+        return UMSH_UNSUPPORTED;
+    umsh_run run = {0, 0};
+    const umsh_status status =
+        umsh_leads(end) ? umsh_plain_try_claim(end, 1, &run) : umsh_plain_try_take(end, 1, &run, timer);
+    if (status == UMSH_OK)
+        *slot = umsh_plain_slot(end, run.first);
+    return status;
+}
+
+/* Finds the position of a slot that one of several senders borrowed. It lies within a lap of the claim, since
+ * the receiver cannot pass it. */
+UMSH_INLINE umsh_status umsh_channel_find_loan(umsh_endpoint *end, const UMSH_SHARED uint8_t *slot,
+                                               uint32_t *position) {
+    const uint64_t stride = umsh_plain_stride(end->descriptor.message_size);
+    const uint64_t offset = (uintptr_t)slot - (uintptr_t)umsh_plain_slot(end, 0);
+    if (offset % stride != 0 || offset / stride >= umsh_ring_capacity(end))
+        return UMSH_INVALID_ARGUMENT;
+    const uint64_t claim = umsh_port_own_load(end->own + UMSH_OWN_STATE);
+    const uint32_t last = umsh_claim_end(claim) - 1;
+    *position = last - ((last - (uint32_t)(offset / stride)) & (umsh_ring_capacity(end) - 1));
+    return UMSH_OK;
+}
+
+/* Ends a loan: a sender publishes the slot, a receiver returns it. */
+UMSH_INLINE umsh_status umsh_channel_end_loan(umsh_endpoint *end, const UMSH_SHARED uint8_t *slot) {
+    if (umsh_has(end, UMSH_LAYOUT_TAGGED))
+        return UMSH_UNSUPPORTED;
+    umsh_run run = {end->settled, 1};
+    if (umsh_leads(end) && !umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER)) {
+        const umsh_status status = umsh_channel_find_loan(end, slot, &run.first);
+        if (status != UMSH_OK)
+            return status;
+    } else if (!umsh_channel_lends(end) || slot != umsh_plain_slot(end, run.first)) {
+        return UMSH_INVALID_STATE;
+    }
+    if (umsh_leads(end))
+        umsh_plain_announce(end, run);
+    else
+        umsh_plain_give_back(end, run.first + 1);
+    return UMSH_OK;
+}
+/** @endcond */
+
+#endif

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * One side's view of a control object, and the wait that every protocol shares.
+ */
+#ifndef UMSH_DEVICE_ENDPOINT_H
+#define UMSH_DEVICE_ENDPOINT_H
+
+#include "port.h"
+
+/** A team's view of a control object, from umsh_attach(). Each member keeps its own copy. */
+typedef struct umsh_endpoint {
+    /** @cond */
+    UMSH_SHARED uint64_t *shared;
+    UMSH_SHARED uint64_t *own;
+    umsh_descriptor descriptor;
+    umsh_team team;
+    umsh_side side;
+    uint64_t state;   /* own[UMSH_OWN_STATE] where one team works at a time; a signal's last value */
+    uint32_t settled; /* own[UMSH_OWN_SETTLED] */
+    bool found_full;
+    bool found_closed;
+    /** @endcond */
+} umsh_endpoint;
+
+/** @cond */
+/* The words of a side's own line. */
+enum { UMSH_OWN_STATE = 0, UMSH_OWN_SETTLED = 1 };
+
+/* In a channel's note: its side has closed. A sender puts the final position in the low half. */
+#define UMSH_NOTE_CLOSED ((uint64_t)1 << 32)
+
+UMSH_INLINE UMSH_SHARED uint64_t *umsh_line(const umsh_endpoint *end, uint32_t line) {
+    return end->shared + (size_t)line * (UMSH_LINE / 8);
+}
+
+UMSH_INLINE UMSH_SHARED uint64_t *umsh_our(const umsh_endpoint *end, uint32_t line) {
+    return umsh_line(end, line + (uint32_t)end->side);
+}
+
+UMSH_INLINE UMSH_SHARED uint64_t *umsh_their(const umsh_endpoint *end, uint32_t line) {
+    return umsh_line(end, line + 1 - (uint32_t)end->side);
+}
+
+UMSH_INLINE bool umsh_has(const umsh_endpoint *end, uint32_t flag) {
+    return (end->descriptor.flags & flag) != 0;
+}
+
+/* Whether this side sets the signal, sends on the channel, or has the token first. */
+UMSH_INLINE bool umsh_leads(const umsh_endpoint *end) {
+    return umsh_has(end, UMSH_LAYOUT_GPU_LEADS) == (end->side == UMSH_GPU);
+}
+
+/* Takes up where this side's last endpoint left off. */
+UMSH_INLINE void umsh_endpoint_resume(umsh_endpoint *end) {
+    if (end->descriptor.kind != UMSH_LAYOUT_SIGNAL) {
+        end->state = umsh_port_own_load(end->own + UMSH_OWN_STATE);
+        end->settled = (uint32_t)umsh_port_own_load(end->own + UMSH_OWN_SETTLED);
+    } else if (umsh_leads(end)) {
+        end->state = umsh_port_load(umsh_our(end, UMSH_LINE_COUNT));
+    }
+}
+
+UMSH_INLINE void umsh_endpoint_save(umsh_endpoint *end, uint64_t state) {
+    end->state = state;
+    if (end->team.rank == 0)
+        umsh_port_own_store(end->own + UMSH_OWN_STATE, state);
+}
+
+/* Whether a receiver that has just found nothing can expect nothing more. */
+UMSH_INLINE bool umsh_stream_ended(const umsh_endpoint *end) {
+    if (end->descriptor.kind != UMSH_LAYOUT_CHANNEL || umsh_leads(end))
+        return false;
+    const uint64_t senders = umsh_port_load(umsh_their(end, UMSH_LINE_NOTE));
+    const uint64_t ours = umsh_port_load(umsh_our(end, UMSH_LINE_NOTE));
+    return senders != 0 ? senders == (UMSH_NOTE_CLOSED | end->state >> 32) : ours != 0;
+}
+
+/* One thread's pause after a failed try. UMSH_OK means try again. */
+UMSH_INLINE umsh_status umsh_pause(umsh_endpoint *end, umsh_timer *timer) {
+    if (end->found_closed && umsh_stream_ended(end))
+        return UMSH_CLOSED;
+    const umsh_status status = umsh_port_pause(timer);
+    if (status == UMSH_OK && !umsh_port_due(timer))
+        return UMSH_OK;
+    const bool cancelled = (umsh_port_load(umsh_line(end, UMSH_LINE_CANCEL)) & 1) != 0;
+    if (umsh_stream_ended(end)) {
+        /* A message may have come between the try and the close, so it takes one more try to be sure. */
+        umsh_port_acquire();
+        end->found_closed = true;
+        return UMSH_OK;
+    }
+    return cancelled ? UMSH_CANCELLED : status;
+}
+
+/* The first thread decides for its team, so that all leave together. Success is the cheapest vote. */
+UMSH_INLINE umsh_status umsh_team_verdict(umsh_team team, umsh_status status) {
+    return (umsh_status)~umsh_team_broadcast(team, ~(uint32_t)status);
+}
+
+UMSH_INLINE umsh_status umsh_team_pause(umsh_endpoint *end, umsh_timer *timer) {
+    return umsh_team_verdict(end->team, end->team.rank == 0 ? umsh_pause(end, timer) : UMSH_OK);
+}
+
+/* Repeats `step` while it gives UMSH_TIMEOUT, until the deadline, a cancel or a close. */
+#define UMSH_RETRY(status, end, timer, step)                                                                 \
+    while (((status) = (step)) == UMSH_TIMEOUT && ((status) = umsh_team_pause(end, timer)) == UMSH_OK) {     \
+    }
+
+/* What all the team wrote becomes visible before what its first thread stores next. */
+UMSH_INLINE void umsh_team_release(umsh_team team) {
+    umsh_team_sync(team);
+    if (team.rank == 0)
+        umsh_release_writes();
+}
+
+/* Whichever member loaded the word, all then read fresh data. */
+UMSH_INLINE void umsh_team_acquire(umsh_team team) {
+    umsh_acquire_reads();
+    umsh_team_sync(team);
+}
+
+/* Whether a word that the other side writes lies in [low, low + span), as the team's first thread sees it. */
+UMSH_INLINE bool umsh_team_sees(umsh_team team, const UMSH_SHARED uint64_t *word, uint64_t low, uint64_t span,
+                                const umsh_timer *timer) {
+    const bool seen = team.rank != 0 || umsh_port_poll(word, low, span, timer) - low < span;
+    return umsh_team_min(team, seen ? ~0U : 0) != 0;
+}
+/** @endcond */
+
+#endif

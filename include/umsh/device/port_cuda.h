@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * The CUDA port. See port.h.
+ */
+#ifndef UMSH_DEVICE_PORT_CUDA_H
+#define UMSH_DEVICE_PORT_CUDA_H
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "libumsh's kernels need scoped accesses and independent threads: compile for sm_70 or later"
+#endif
+
+/** @cond */
+#define UMSH_INLINE static __device__ __forceinline__
+#define UMSH_SHARED
+#define UMSH_UNROLL _Pragma("unroll")
+#define UMSH_PORT_HAS_SEQ_CST 1
+
+/* A load takes a trip over the link, so a thread starts several before it uses the first. */
+#define UMSH_PORT_WORDS_IN_FLIGHT 10
+#define UMSH_PORT_UNITS_IN_FLIGHT 4
+
+UMSH_INLINE uint64_t umsh_port_load(const uint64_t *word) {
+    uint64_t value;
+    asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+    return value;
+}
+
+UMSH_INLINE void umsh_port_store(uint64_t *word, uint64_t value) {
+    asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
+/* The one-sided acquire only drops L1, where the two-sided fence waits for the link. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 &&                                                        \
+    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+UMSH_INLINE void umsh_port_acquire() {
+    asm volatile("fence.acquire.sys;" ::: "memory");
+}
+UMSH_INLINE void umsh_port_release() {
+    asm volatile("fence.release.sys;" ::: "memory");
+}
+#else
+UMSH_INLINE void umsh_port_acquire() {
+    asm volatile("fence.acq_rel.sys;" ::: "memory");
+}
+UMSH_INLINE void umsh_port_release() {
+    asm volatile("fence.acq_rel.sys;" ::: "memory");
+}
+#endif
+UMSH_INLINE void umsh_port_seq_cst() {
+    asm volatile("fence.sc.sys;" ::: "memory");
+}
+
+/* PTX has no cache maintenance: its system-scope fences cover every access. */
+UMSH_INLINE void umsh_port_flush() {}
+UMSH_INLINE void umsh_port_invalidate() {}
+
+UMSH_INLINE void umsh_port_own_fence() {
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+}
+
+UMSH_INLINE uint64_t umsh_port_own_load(const uint64_t *word) {
+    uint64_t value;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+    return value;
+}
+
+UMSH_INLINE void umsh_port_own_store(uint64_t *word, uint64_t value) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
+UMSH_INLINE uint64_t umsh_port_own_add(uint64_t *word, uint64_t amount) {
+    uint64_t old;
+    asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;"
+                 : "=l"(old)
+                 : "l"(word), "l"(amount)
+                 : "memory");
+    return old;
+}
+
+UMSH_INLINE uint64_t umsh_port_own_or(uint64_t *word, uint64_t bits) {
+    uint64_t old;
+    asm volatile("atom.relaxed.gpu.global.or.b64 %0, [%1], %2;"
+                 : "=l"(old)
+                 : "l"(word), "l"(bits)
+                 : "memory");
+    return old;
+}
+
+UMSH_INLINE bool umsh_port_own_swap_if(uint64_t *word, uint64_t expected, uint64_t value) {
+    uint64_t old;
+    asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
+                 : "=l"(old)
+                 : "l"(word), "l"(expected), "l"(value)
+                 : "memory");
+    return old == expected;
+}
+
+enum umsh_team_shape { UMSH_TEAM_THREAD, UMSH_TEAM_WARP, UMSH_TEAM_BLOCK };
+/** @endcond */
+
+/** Threads that make each call together, with the same arguments, and get the same result. */
+struct umsh_team {
+    uint32_t rank;         /**< This thread's place in it. */
+    uint32_t size;         /**< Its threads. */
+    umsh_team_shape shape; /**< How they meet. */
+};
+
+/** The calling thread alone. */
+UMSH_INLINE umsh_team umsh_thread() {
+    return {0, 1, UMSH_TEAM_THREAD};
+}
+
+/** The caller's whole block. */
+UMSH_INLINE umsh_team umsh_block() {
+    return {threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z),
+            blockDim.x * blockDim.y * blockDim.z, UMSH_TEAM_BLOCK};
+}
+
+/** The caller's warp, which must have all 32 threads. */
+UMSH_INLINE umsh_team umsh_warp() {
+    return {umsh_block().rank % 32, 32, UMSH_TEAM_WARP};
+}
+
+/** Declares the block or work-group as a team, in code that is both CUDA and OpenCL C. */
+#define UMSH_DECLARE_BLOCK(name) const umsh_team name = umsh_block()
+
+/** Waits for the whole team, and orders its members' accesses among them. */
+UMSH_INLINE void umsh_team_sync(umsh_team team) {
+    if (team.shape == UMSH_TEAM_WARP)
+        __syncwarp();
+    else if (team.shape == UMSH_TEAM_BLOCK)
+        __syncthreads();
+}
+
+/** The least of the members' values. */
+UMSH_INLINE uint32_t umsh_team_min(umsh_team team, uint32_t value) {
+    if (team.shape == UMSH_TEAM_THREAD)
+        return value;
+    if (team.shape == UMSH_TEAM_WARP) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+        return __reduce_min_sync(~0U, value);
+#else
+        for (int distance = 16; distance != 0; distance /= 2)
+            value = min(value, __shfl_xor_sync(~0U, value, distance));
+        return value;
+#endif
+    }
+    /* The votes that matter most are those in which nobody objects. */
+    if (__syncthreads_and(value == ~0U))
+        return ~0U;
+    __shared__ uint32_t least;
+    if (team.rank == 0)
+        least = value;
+    __syncthreads();
+    if (value < *static_cast<volatile uint32_t *>(&least))
+        atomicMin(&least, value);
+    __syncthreads();
+    return least;
+}
+
+/** @cond */
+typedef uint8_t *umsh_bytes;
+typedef ulonglong2 umsh_unit;
+
+UMSH_INLINE umsh_bytes umsh_bytes_at(const void *buffer) {
+    return static_cast<uint8_t *>(const_cast<void *>(buffer));
+}
+
+UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*size*/) {
+    uint64_t value = 0;
+    UMSH_UNROLL
+    for (uint32_t i = 0; i < 8; ++i)
+        if (i < count)
+            value |= uint64_t{bytes[offset + i]} << (8 * i);
+    return value;
+}
+
+UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*size*/,
+                                uint64_t value) {
+    UMSH_UNROLL
+    for (uint32_t i = 0; i < 8; ++i)
+        if (i < count)
+            bytes[offset + i] = static_cast<uint8_t>(value >> (8 * i));
+}
+
+UMSH_INLINE umsh_unit umsh_bytes_get_unit(umsh_bytes bytes, size_t offset) {
+    if (reinterpret_cast<uintptr_t>(bytes + offset) % sizeof(umsh_unit) == 0)
+        return *reinterpret_cast<const umsh_unit *>(bytes + offset);
+    return {umsh_bytes_get(bytes, offset, 8, 0), umsh_bytes_get(bytes, offset + 8, 8, 0)};
+}
+
+UMSH_INLINE void umsh_bytes_put_unit(umsh_bytes bytes, size_t offset, umsh_unit unit) {
+    if (reinterpret_cast<uintptr_t>(bytes + offset) % sizeof(umsh_unit) == 0) {
+        *reinterpret_cast<umsh_unit *>(bytes + offset) = unit;
+    } else {
+        umsh_bytes_put(bytes, offset, 8, 0, unit.x);
+        umsh_bytes_put(bytes, offset + 8, 8, 0, unit.y);
+    }
+}
+
+/* A unit is two separate words: nothing may rely on its arriving whole. */
+UMSH_INLINE umsh_unit umsh_port_read_unit(const uint8_t *from, bool bypass) {
+    if (!bypass)
+        return *reinterpret_cast<const umsh_unit *>(from);
+    umsh_unit unit;
+    asm volatile("ld.relaxed.sys.v2.u64 {%0, %1}, [%2];" : "=l"(unit.x), "=l"(unit.y) : "l"(from) : "memory");
+    return unit;
+}
+
+UMSH_INLINE void umsh_port_write_unit(uint8_t *to, umsh_unit unit, bool bypass) {
+    if (bypass)
+        asm volatile("st.relaxed.sys.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(unit.x), "l"(unit.y) : "memory");
+    else
+        *reinterpret_cast<umsh_unit *>(to) = unit;
+}
+
+UMSH_INLINE uint8_t umsh_port_read_byte(const uint8_t *from, bool bypass) {
+    if (!bypass)
+        return *from;
+    uint32_t byte;
+    asm volatile("ld.relaxed.sys.u8 %0, [%1];" : "=r"(byte) : "l"(from) : "memory");
+    return static_cast<uint8_t>(byte);
+}
+
+UMSH_INLINE void umsh_port_write_byte(uint8_t *to, uint8_t byte, bool bypass) {
+    if (bypass)
+        asm volatile("st.relaxed.sys.u8 [%0], %1;" ::"l"(to), "r"(uint32_t{byte}) : "memory");
+    else
+        *to = byte;
+}
+
+struct umsh_timer {
+    uint64_t timeout_ns;
+    uint64_t began_ns;
+    uint64_t looked_ns;
+    uint32_t poll_ns;
+    bool due;
+};
+
+UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t poll_ns, umsh_team /*team*/) {
+    return {timeout_ns, 0, 0, poll_ns, false};
+}
+
+UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    if (timer->began_ns == 0)
+        timer->began_ns = timer->looked_ns = now;
+    /* A look at the cancel word takes a trip over the link, during which no message is noticed. */
+    timer->due = now - timer->looked_ns >= 50000;
+    if (timer->due)
+        timer->looked_ns = now;
+    return now - timer->began_ns >= timer->timeout_ns ? UMSH_TIMEOUT : UMSH_OK;
+}
+
+UMSH_INLINE bool umsh_port_due(const umsh_timer *timer) {
+    return timer->due;
+}
+
+UMSH_INLINE void umsh_port_back_off() {
+    __nanosleep(64);
+}
+
+#ifdef UMSH_EXPERIMENT
+#include UMSH_EXPERIMENT
+#else
+UMSH_INLINE uint64_t umsh_port_poll(const uint64_t *word, uint64_t, uint64_t, const umsh_timer *) {
+    return umsh_port_load(word);
+}
+#endif
+/** @endcond */
+
+#endif

@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * The OpenCL C port. See port.h. The build options define `UMSH_INTEL_GPU` on Intel's GPUs, whose atomics do
+ * not reach the CPU, and `UMSH_INTEL_LSC` on those that can choose caching for each access.
+ */
+#ifndef UMSH_DEVICE_PORT_OPENCL_H
+#define UMSH_DEVICE_PORT_OPENCL_H
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+
+/** @cond */
+#define UMSH_INLINE static inline __attribute__((always_inline, unused))
+#define UMSH_SHARED global
+#define UMSH_UNROLL _Pragma("unroll")
+
+#ifdef UMSH_INTEL_GPU
+#define UMSH_PORT_WORDS_IN_FLIGHT 4
+#define UMSH_PORT_UNITS_IN_FLIGHT 4
+#else
+#define UMSH_PORT_WORDS_IN_FLIGHT 1
+#define UMSH_PORT_UNITS_IN_FLIGHT 1
+#endif
+
+/* PoCL 3.1 advertises the wider scope but cannot compile it; its device is the CPU, where the two are one. */
+#ifdef __opencl_c_atomic_scope_all_devices
+#define UMSH_LINK_SCOPE memory_scope_all_svm_devices
+#else
+#define UMSH_LINK_SCOPE memory_scope_device
+#endif
+
+#if defined(__opencl_c_atomic_order_acq_rel) && defined(__opencl_c_atomic_scope_device)
+#define UMSH_HAS_ORDERED_ATOMICS
+#define UMSH_FENCE(order, scope) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, order, scope)
+#else
+/* Enough for kernel boundaries, the only scope that such a device is granted. */
+#define UMSH_FENCE(order, scope) mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
+
+UMSH_INLINE void umsh_port_acquire(void) {
+    UMSH_FENCE(memory_order_acquire, UMSH_LINK_SCOPE);
+}
+UMSH_INLINE void umsh_port_release(void) {
+    UMSH_FENCE(memory_order_release, UMSH_LINK_SCOPE);
+}
+UMSH_INLINE void umsh_port_own_fence(void) {
+    UMSH_FENCE(memory_order_acq_rel, memory_scope_device);
+}
+
+typedef ulong umsh_unit;
+
+#ifdef UMSH_INTEL_LSC
+/* The compiler's own builtins, which no header declares. */
+enum umsh_lsc_caching { UMSH_LSC_UNCACHED = 1 };
+ulong __builtin_IB_lsc_atomic_load_global_ulong(volatile global ulong *, int, enum umsh_lsc_caching);
+ulong __builtin_IB_lsc_load_global_ulong(const global ulong *, int, enum umsh_lsc_caching);
+uint __builtin_IB_lsc_load_global_uchar_to_uint(const global uchar *, int, enum umsh_lsc_caching);
+void __builtin_IB_lsc_store_global_ulong(global ulong *, int, ulong, enum umsh_lsc_caching);
+void __builtin_IB_lsc_store_global_uchar_from_uint(global uchar *, int, uint, enum umsh_lsc_caching);
+void __builtin_IB_lsc_fence_evict_to_memory(void);
+
+/* The plain builtin could be hoisted out of a polling loop. */
+UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
+    return __builtin_IB_lsc_atomic_load_global_ulong((volatile global ulong *)word, 0, UMSH_LSC_UNCACHED);
+}
+
+UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
+    __builtin_IB_lsc_store_global_ulong(word, 0, value, UMSH_LSC_UNCACHED);
+}
+
+/* The compiler deletes a system-scope fence on integrated GPUs; this one survives. */
+UMSH_INLINE void umsh_port_flush(void) {
+    __builtin_IB_lsc_fence_evict_to_memory();
+}
+UMSH_INLINE void umsh_port_invalidate(void) {
+    __builtin_IB_lsc_fence_evict_to_memory();
+}
+
+#define UMSH_BYPASS_READ_UNIT(from) __builtin_IB_lsc_load_global_ulong(from, 0, UMSH_LSC_UNCACHED)
+#define UMSH_BYPASS_READ_BYTE(from)                                                                          \
+    (uchar) __builtin_IB_lsc_load_global_uchar_to_uint(from, 0, UMSH_LSC_UNCACHED)
+#define UMSH_BYPASS_WRITE_BYTE(to, byte)                                                                     \
+    __builtin_IB_lsc_store_global_uchar_from_uint(to, 0, byte, UMSH_LSC_UNCACHED)
+#else
+#if defined(UMSH_HAS_ORDERED_ATOMICS) && !defined(UMSH_INTEL_GPU)
+UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
+    return atomic_load_explicit((volatile global atomic_ulong *)word, memory_order_relaxed, UMSH_LINK_SCOPE);
+}
+
+UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
+    atomic_store_explicit((volatile global atomic_ulong *)word, value, memory_order_relaxed, UMSH_LINK_SCOPE);
+}
+#else
+/* Intel's atomic load writes the line, which could undo a store by the CPU. The buffer is uncached in L3, and
+ * the fence drops L1. */
+UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
+    umsh_port_acquire();
+    return *(const volatile global ulong *)word;
+}
+
+UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
+    *(volatile global ulong *)word = value;
+}
+#endif
+
+UMSH_INLINE void umsh_port_flush(void) {}
+UMSH_INLINE void umsh_port_invalidate(void) {}
+
+#define UMSH_BYPASS_READ_UNIT(from) umsh_port_load(from)
+#define UMSH_BYPASS_READ_BYTE(from) (umsh_port_acquire(), *(const volatile global uchar *)(from))
+#define UMSH_BYPASS_WRITE_BYTE(to, byte) (*(volatile global uchar *)(to) = (byte))
+#endif
+
+#if defined(UMSH_HAS_ORDERED_ATOMICS) && defined(__opencl_c_atomic_order_seq_cst)
+#define UMSH_PORT_HAS_SEQ_CST 1
+UMSH_INLINE void umsh_port_seq_cst(void) {
+    umsh_port_flush();
+    UMSH_FENCE(memory_order_seq_cst, UMSH_LINK_SCOPE);
+}
+#else
+#define UMSH_PORT_HAS_SEQ_CST 0
+UMSH_INLINE void umsh_port_seq_cst(void) {}
+#endif
+
+UMSH_INLINE umsh_unit umsh_port_read_unit(const global uint8_t *from, bool bypass) {
+    const global ulong *unit = (const global ulong *)from;
+    return bypass ? UMSH_BYPASS_READ_UNIT(unit) : *unit;
+}
+
+UMSH_INLINE void umsh_port_write_unit(global uint8_t *to, umsh_unit unit, bool bypass) {
+    if (bypass)
+        umsh_port_store((global ulong *)to, unit);
+    else
+        *(global ulong *)to = unit;
+}
+
+UMSH_INLINE uint8_t umsh_port_read_byte(const global uint8_t *from, bool bypass) {
+    return bypass ? UMSH_BYPASS_READ_BYTE(from) : *from;
+}
+
+UMSH_INLINE void umsh_port_write_byte(global uint8_t *to, uint8_t byte, bool bypass) {
+    if (bypass)
+        UMSH_BYPASS_WRITE_BYTE(to, byte);
+    else
+        *to = byte;
+}
+
+#ifdef UMSH_HAS_ORDERED_ATOMICS
+UMSH_INLINE uint64_t umsh_port_own_load(global uint64_t *word) {
+    return atomic_load_explicit((volatile global atomic_ulong *)word, memory_order_relaxed,
+                                memory_scope_device);
+}
+
+UMSH_INLINE void umsh_port_own_store(global uint64_t *word, uint64_t value) {
+    atomic_store_explicit((volatile global atomic_ulong *)word, value, memory_order_relaxed,
+                          memory_scope_device);
+}
+#else
+UMSH_INLINE uint64_t umsh_port_own_load(global uint64_t *word) {
+    return *(volatile global ulong *)word;
+}
+UMSH_INLINE void umsh_port_own_store(global uint64_t *word, uint64_t value) {
+    *(volatile global ulong *)word = value;
+}
+#endif
+
+UMSH_INLINE uint64_t umsh_port_own_add(global uint64_t *word, uint64_t amount) {
+    return atom_add(word, amount);
+}
+UMSH_INLINE uint64_t umsh_port_own_or(global uint64_t *word, uint64_t bits) {
+    return atom_or(word, bits);
+}
+
+UMSH_INLINE bool umsh_port_own_swap_if(global uint64_t *word, uint64_t expected, uint64_t value) {
+    return atom_cmpxchg(word, expected, value) == expected;
+}
+
+typedef struct umsh_team {
+    uint32_t rank;
+    uint32_t size;
+    bool is_group;
+    local uint *scratch;
+} umsh_team;
+
+UMSH_INLINE umsh_team umsh_thread(void) {
+    const umsh_team team = {0, 1, false, 0};
+    return team;
+}
+
+UMSH_INLINE umsh_team umsh_block(local uint *scratch) {
+    const size_t rank =
+        get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+    const umsh_team team = {(uint)rank, (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)),
+                            true, scratch};
+    return team;
+}
+
+#define UMSH_DECLARE_BLOCK(name)                                                                             \
+    local uint name##_scratch;                                                                               \
+    const umsh_team name = umsh_block(&name##_scratch)
+
+UMSH_INLINE void umsh_team_sync(umsh_team team) {
+    if (team.is_group)
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+
+UMSH_INLINE uint32_t umsh_team_min(umsh_team team, uint32_t value) {
+    if (!team.is_group)
+        return value;
+    if (team.rank == 0)
+        *team.scratch = ~0U;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (value != ~0U)
+        atomic_min(team.scratch, value);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    value = *team.scratch;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return value;
+}
+
+/* The generic address space is optional. `space` is a constant once inlined. */
+typedef struct umsh_bytes {
+    enum { UMSH_IN_PRIVATE, UMSH_IN_LOCAL, UMSH_IN_GLOBAL } space;
+private
+    uchar *in_private;
+    local uchar *in_local;
+    global uchar *in_global;
+} umsh_bytes;
+
+UMSH_INLINE __attribute__((overloadable)) umsh_bytes umsh_bytes_at(const private void *buffer) {
+    const umsh_bytes bytes = {UMSH_IN_PRIVATE, (private uchar *)buffer, 0, 0};
+    return bytes;
+}
+
+UMSH_INLINE __attribute__((overloadable)) umsh_bytes umsh_bytes_at(const local void *buffer) {
+    const umsh_bytes bytes = {UMSH_IN_LOCAL, 0, (local uchar *)buffer, 0};
+    return bytes;
+}
+
+UMSH_INLINE __attribute__((overloadable)) umsh_bytes umsh_bytes_at(const global void *buffer) {
+    const umsh_bytes bytes = {UMSH_IN_GLOBAL, 0, 0, (global uchar *)buffer};
+    return bytes;
+}
+
+UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t size) {
+    uint64_t value = 0;
+    UMSH_UNROLL
+    for (uint32_t i = 0; i < 8; ++i) {
+        if (i < count) {
+            const uchar byte = bytes.space == UMSH_IN_PRIVATE ? bytes.in_private[offset + i]
+                               : bytes.space == UMSH_IN_LOCAL ? bytes.in_local[offset + i]
+                                                              : bytes.in_global[offset + i];
+            value |= (uint64_t)byte << (8 * i);
+        }
+    }
+    return value;
+}
+
+UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t size,
+                                uint64_t value) {
+    UMSH_UNROLL
+    for (uint32_t i = 0; i < 8; ++i) {
+        const uchar byte = (uchar)(value >> (8 * i));
+        if (i < count && bytes.space == UMSH_IN_PRIVATE)
+            bytes.in_private[offset + i] = byte;
+        else if (i < count && bytes.space == UMSH_IN_LOCAL)
+            bytes.in_local[offset + i] = byte;
+        else if (i < count)
+            bytes.in_global[offset + i] = byte;
+    }
+}
+
+UMSH_INLINE umsh_unit umsh_bytes_get_unit(umsh_bytes bytes, size_t offset) {
+    return umsh_bytes_get(bytes, offset, 8, 0);
+}
+
+UMSH_INLINE void umsh_bytes_put_unit(umsh_bytes bytes, size_t offset, umsh_unit unit) {
+    umsh_bytes_put(bytes, offset, 8, 0, unit);
+}
+
+/* There is no clock, so a timeout is a budget of polls. */
+typedef struct umsh_timer {
+    uint64_t left_ns;
+    uint64_t try_ns;
+} umsh_timer;
+
+UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t poll_ns, umsh_team team) {
+    /* A try and its look at the cancel word are at least two loads. A CPU runs a team's members in turn. */
+    umsh_timer timer = {timeout_ns, 2 * (uint64_t)max(poll_ns, 1U)};
+#ifndef UMSH_INTEL_GPU
+    timer.try_ns *= team.size;
+#endif
+    return timer;
+}
+
+UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
+    timer->left_ns = sub_sat(timer->left_ns, timer->try_ns);
+    return timer->left_ns == 0 ? UMSH_TIMEOUT : UMSH_OK;
+}
+
+UMSH_INLINE bool umsh_port_due(const umsh_timer *timer) {
+    return true;
+}
+UMSH_INLINE void umsh_port_back_off(void) {}
+
+UMSH_INLINE uint64_t umsh_port_poll(const global uint64_t *word, uint64_t low, uint64_t span,
+                                    const umsh_timer *timer) {
+    return umsh_port_load(word);
+}
+/** @endcond */
+
+#endif
