@@ -1,0 +1,29 @@
+# Turns a file into a C array. The OpenCL backend and the tools use it too.
+embed = find_program('../lib/device/embed.py')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = nvcc.found()
+if not have_cuda
+  message('The CUDA backend is off: nvcc was not found, or the `cuda` option is disabled')
+  subdir_done()
+endif
+
+# nvcc knows where its headers are, whatever the toolkit's layout. Debian's are on the default path.
+cuda_include_args = []
+foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr().split('\n')
+  if line.startswith('#$ INCLUDES=') and line.contains('"-I')
+    cuda_include_args = ['-isystem', line.split('"-I')[1].split('"')[0]]
+  endif
+endforeach
+cuda_include_dep = declare_dependency(compile_args: cuda_include_args)
+
+offered = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+pinned = {'orin': ['87'], 'spark': ['121']}.get(get_option('platform'), ['87', '90', '121'])
+# PTX for every other GPU. The protocols need sm_70, and CUDA 13 begins at sm_75.
+oldest = 'sm_70' in offered ? '70' : '75'
+cuda_arch_args = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(oldest), '-Wno-deprecated-gpu-targets']
+foreach architecture : pinned
+  if 'sm_' + architecture in offered
+    cuda_arch_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+  endif
+endforeach

@@ -39,6 +39,7 @@ struct RouteFacts {
     bool backing_promised = false; // the vendor promises that there is no second copy
     bool live_promised = false;    // the vendor promises sharing with a running kernel
     bool needs_hand_over = false;  // the runtime maps or attaches at kernel boundaries
+    bool hands_over_whole = false; // a hand-over moves all of a Mapping, so it can hold only one binding
     bool release_blocks = false;   // destroying a Mapping may wait for every running kernel
     bool device_pointer = true;    // false where kernels get only a cl_mem
     size_t granularity = 0;        // of a mapping's size, and of own pages' address
@@ -82,6 +83,13 @@ public:
     virtual bool passed() = 0;
 };
 
+// The end of a kernel that the device times.
+class TimedFence : public Fence {
+public:
+    // How long the kernel ran, once passed().
+    virtual uint64_t run_ns() = 0;
+};
+
 // Holds back the later work of a queue until it is destroyed, which never blocks.
 class Gate {
 public:
@@ -114,8 +122,11 @@ public:
     // Keeps launches moving. Never blocks. Fails with UMSH_DEVICE_LOST.
     virtual void poll() = 0;
 
-    // Starts the self-test kernel on `scratch`, on a queue that only the library uses.
-    virtual std::unique_ptr<Fence> launch_self_test(Mapping &scratch) = 0;
+    // An in-order queue that only the library uses.
+    virtual umsh_queue private_queue() const = 0;
+
+    // Starts the self-test kernel on `scratch`, on the private queue. One thread at a time.
+    virtual std::unique_ptr<TimedFence> launch_self_test(Mapping &scratch) = 0;
 
     // Each fails as unsupported on the other backend.
     virtual umsh_cuda_report cuda() const = 0;
@@ -131,5 +142,11 @@ struct Runtime {
     // `index` counts within list(). With the application's own context, it is that context's device instead.
     std::unique_ptr<Device> (*open)(size_t index, void *application_context);
 };
+
+// Each exists only in builds that have its backend.
+extern const Runtime cuda_runtime;
+extern const Runtime opencl_runtime;
+
+constexpr size_t route_count = UMSH_ROUTE_DMA_BUF + 1;
 
 } // namespace umsh
