@@ -2,17 +2,16 @@
 // From what a caller asks for to the route that delivers it on this device.
 #pragma once
 
-#include <umsh/memory.h>
+#include <array>
+#include <atomic>
+#include <forward_list>
+#include <mutex>
+
+#include <umsh/plan_rules.h>
 
 namespace umsh {
 
-struct RouteRequest {
-    umsh_purpose purpose{};
-    umsh_route route{};
-    umsh_attributes attributes{};
-    bool control = false;   // for control words: never managed, and snooped by the GPU
-    bool own_pages = false; // the library or the caller must supply the pages
-};
+using RouteRequest = plan::Request;
 
 struct RouteChoice {
     umsh_route route{};
@@ -29,10 +28,29 @@ struct RouteChoice {
     const char *backing_method = "";
     uint32_t poll_ns = 0;                  // what one poll by a kernel took in the self-test
     uint64_t wait_limit_ns = UMSH_FOREVER; // the longest that a kernel may spin
+    plan::Plan plan;                       // what the policies follow
 };
 
-// Fails with UMSH_UNSUPPORTED, naming what is missing. The result lives as long as the context, and asking
-// again takes no lock and makes no driver call.
+// A context's choices so far. It only grows, so readers need no lock.
+class RouteCache {
+public:
+    const RouteChoice *find(const RouteRequest &request) const;
+    const RouteChoice &add(const RouteRequest &request, const RouteChoice &choice);
+
+private:
+    struct Entry {
+        RouteRequest request;
+        RouteChoice choice;
+        const Entry *next;
+    };
+
+    std::array<std::atomic<const Entry *>, 61> buckets_{};
+    std::mutex mutex_;
+    std::forward_list<Entry> entries_;
+};
+
+// Fails with UMSH_UNSUPPORTED, naming what is missing, or UMSH_INVALID_ARGUMENT for an unknown value. The
+// result lives as long as the context, and asking again takes no lock and makes no driver call.
 const RouteChoice &choose_route(umsh_context &context, const RouteRequest &request);
 
 } // namespace umsh
