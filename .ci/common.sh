@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: Apache-2.0
+# shellcheck shell=bash
+# What every stage sources. It adds to test/setup.sh, and leaves the stage in the top directory.
+# shellcheck source=test/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../test/setup.sh"
+cd "$root" || exit
+
+# Holds what is fetched once and is no Debian package.
+if ((EUID == 0)); then
+    cache=/var/cache/umsh
+else
+    cache=${XDG_CACHE_HOME:-$HOME/.cache}/umsh
+fi
+mkdir -p "$cache"
+
+export UMSH_EXPECTED_SKIPS=$root/.ci/expected-skips
+
+# Sets up the main build directory, which the stages share.
+configure_strictly() {
+    configure "$build" -Dwerror=true -Dopencl=enabled "$@"
+}
+
+# require_device DIRECTORY WORDS: fails unless opencl:0, which the tests use, opens and its report has WORDS.
+require_device() {
+    local report
+    report=$("$1/bench/umsh-probe" --device opencl:0)
+    echo "$report"
+    if ! sed -n '/^Device$/,$p' <<<"$report" | grep -F "$2" >/dev/null; then
+        echo "opencl:0 is not the device of $2, which CI installed." >&2
+        return 1
+    fi
+}
+
+# run_sanitized NAME SANITIZERS [MESON TEST OPTION...]: builds apart and runs the tests on PoCL.
+run_sanitized() {
+    local directory=$build/$1 sanitizers=$2
+    shift 2
+    configure "$directory" "-Db_sanitize=$sanitizers" -Doptimization=1 -Dcuda=disabled -Dopencl=enabled
+    ninja -C "$directory"
+    run_tests "$directory" --no-suite slow --no-suite unsanitized --timeout-multiplier 4 "$@"
+}
