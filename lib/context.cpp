@@ -18,8 +18,12 @@ umsh_open_options with_defaults(umsh_open_options options) {
 } // namespace
 
 umsh_context::umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given)
-    : Object(handle_kind), options(with_defaults(given)), device(std::move(opened)),
-      watcher(options.spin_ns) {}
+    : Object(handle_kind), options(with_defaults(given)), device(std::move(opened)), watcher(options.spin_ns),
+      pool(*this, *device, options.pool_limit) {}
+
+umsh_context::~umsh_context() {
+    pool.depot.shut_down();
+}
 
 void umsh_context::log(umsh_log_level level, const char *format, ...) const noexcept {
     if (options.log == nullptr)
@@ -33,5 +37,7 @@ void umsh_context::log(umsh_log_level level, const char *format, ...) const noex
 }
 
 void umsh_close(umsh_context *context) {
+    if (context != nullptr && !context->inherited())
+        context->pool.close();
     umsh::release_handle(context);
 }

@@ -6,6 +6,7 @@
 #include <umsh/context.h>
 
 #include "backend.h"
+#include "memory/pool.h"
 #include "object.h"
 #include "watcher.h"
 
@@ -13,10 +14,12 @@ struct umsh_context final : umsh::Object {
     static constexpr umsh::Kind handle_kind = umsh::Kind::context;
 
     umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given);
+    ~umsh_context() override;
 
     [[gnu::format(printf, 3, 4)]] void log(umsh_log_level level, const char *format, ...) const noexcept;
 
     const umsh_open_options options; // with its defaults filled in
     const std::unique_ptr<umsh::Device> device;
     umsh::Watcher watcher;
+    umsh::Pool pool; // last: what awaits release may need all of the above
 };

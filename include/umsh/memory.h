@@ -91,4 +91,11 @@ UMSH_API umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, 
 UMSH_API umsh_status umsh_hand_to_cpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue, uint64_t timeout_ns);
 
+/**
+ * Like umsh_hand_to_cpu(), for a range whose contents are dead: nothing is copied back or invalidated to
+ * preserve them. Its bytes are unspecified until they are written again; all others are untouched.
+ */
+UMSH_API umsh_status umsh_discard(const umsh_memory *memory, size_t offset, size_t length, umsh_queue queue,
+                                  uint64_t timeout_ns);
+
 #endif

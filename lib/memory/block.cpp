@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "block.h"
+
+#include <algorithm>
+#include <bit>
+#include <cinttypes>
+
+#include "error.h"
+#include "wait.h"
+
+namespace umsh {
+namespace {
+
+constexpr size_t address_space = size_t{1} << 47U;
+
+uint64_t kind_of(const Order &order, bool control) {
+    const RouteChoice &choice = *order.choice;
+    uint64_t kind = 0;
+    for (const unsigned part : std::initializer_list<unsigned>{
+             choice.route, choice.effective.cpu_cache, choice.write_combined_flag, choice.gpu_uncached_flag,
+             order.page_size, static_cast<unsigned>(std::countr_zero(order.alignment)), order.shared,
+             control})
+        kind = kind << 8U | part;
+    return kind;
+}
+
+void check_size(const RouteFacts &route, size_t size) {
+    if (size > route.max_size)
+        fail(UMSH_OUT_OF_MEMORY, "%zu bytes pass this device's limit of %" PRIu64 " bytes for one allocation",
+             size, route.max_size);
+}
+
+void map_block(Block &block, Device &device, const RouteChoice &choice, MapRequest request) {
+    request.route = choice.route;
+    request.write_combined = choice.write_combined_flag;
+    request.gpu_uncached = choice.gpu_uncached_flag;
+    block.size = request.size;
+    block.release_blocks = device.route(choice.route).release_blocks;
+    block.mapping = device.map(request);
+}
+
+void check_pages(const std::byte *address, const Order &order) {
+    if (reinterpret_cast<uintptr_t>(address) % order.alignment != 0)
+        fail(UMSH_UNSUPPORTED, "this route cannot give an alignment of %zu bytes", order.alignment);
+    if (order.page_size == UMSH_PAGES_DEFAULT)
+        return;
+    const PageFacts facts = read_page_facts(address, order.block_size);
+    if (!facts.known)
+        fail(UMSH_UNSUPPORTED,
+             "the page size of this route's memory cannot be read back, so none can be promised");
+    if (order.page_size == UMSH_PAGES_BASE && facts.huge_bytes != 0)
+        fail(UMSH_UNSUPPORTED, "base pages were asked for, but this route's memory has huge pages");
+    if (order.page_size != UMSH_PAGES_BASE &&
+        (facts.huge_bytes != facts.size || facts.page_size() != order.page_size))
+        fail(UMSH_UNSUPPORTED,
+             "the kernel put only %zu of %zu bytes in %s pages; enable transparent huge pages, or reserve "
+             "some in "
+             "/sys/kernel/mm/hugepages",
+             facts.page_size() == order.page_size ? facts.huge_bytes : 0, facts.size,
+             order.page_size == UMSH_PAGES_2M ? "2 MiB" : "1 GiB");
+}
+
+} // namespace
+
+Order make_order(const Device &device, const RouteChoice &choice, size_t size, size_t alignment,
+                 umsh_page_size page_size, bool control, uint64_t pool_limit) {
+    const RouteFacts &route = device.route(choice.route);
+    if (size == 0 || size >= address_space)
+        fail(UMSH_INVALID_ARGUMENT, "size is %zu; a binding has from 1 byte to the address space's %zu", size,
+             address_space);
+    if (alignment >= address_space)
+        fail(UMSH_INVALID_ARGUMENT, "alignment is %zu, more than the address space", alignment);
+
+    Order order{&choice, page_size};
+    const size_t unit = std::max(page_bytes(page_size), route.granularity);
+    order.alignment =
+        std::max({alignment, route.offset_alignment, size < 4096 ? size_t{UMSH_LINE} : base_page()});
+    order.block_size = std::max(unit, huge_page);
+    order.span_size = round_up(size, order.alignment);
+    // A hand-over acts on a whole mapping. Without room in the pool, each bind would pay for a whole block.
+    order.shared = !route.needs_hand_over && order.span_size <= order.block_size / 2 &&
+                   (control || pool_limit >= huge_page);
+    if (!order.shared) {
+        // Eight sizes to each doubling, so that the pool's blocks fit later binds.
+        const size_t exact = round_up(size, unit);
+        const size_t usual = round_up(exact, std::max(unit, std::bit_floor(exact) / 8));
+        check_size(route, exact);
+        order.alignment = std::max(order.alignment, base_page());
+        order.span_size = order.block_size = usual <= std::min(pool_limit, route.max_size) ? usual : exact;
+    }
+    order.kind = kind_of(order, control);
+    return order;
+}
+
+PageFacts Block::page_facts() const {
+    const std::lock_guard lock(facts_mutex_);
+    if (now_ns() >= facts_expiry_ns_) {
+        facts_ = read_page_facts(mapping->host, size);
+        facts_expiry_ns_ = now_ns() + UMSH_SECOND;
+    }
+    return facts_;
+}
+
+void create_block(Block &block, Device &device, const Order &order, Progress &progress) {
+    const RouteChoice &choice = *order.choice;
+    const RouteFacts &route = device.route(choice.route);
+    block.shared = order.shared;
+    if (route.own_pages) {
+        block.pages = allocate_pages({order.block_size, std::max(order.alignment, route.granularity),
+                                      order.page_size, choice.effective.cpu_cache, &progress});
+        check_pages(block.pages->address, order);
+        return map_pages(block, device, choice);
+    }
+    // A CPU device's memory is the runtime's heap, not yet touched.
+    const bool heap = device.facts().kind == UMSH_DEVICE_CPU;
+    const bool huge = heap && order.page_size != UMSH_PAGES_BASE && order.block_size >= huge_page;
+    map_block(block, device, choice,
+              {.size = order.block_size, .alignment = std::max(order.alignment, huge ? huge_page : 0)});
+    if (huge || (heap && order.page_size == UMSH_PAGES_BASE))
+        advise_page_size(block.mapping->host, block.size, order.page_size);
+    fault_in(block.mapping->host, block.size, &progress);
+    check_pages(block.mapping->host, order);
+}
+
+void map_pages(Block &block, Device &device, const RouteChoice &choice) {
+    const Pages &pages = *block.pages;
+    check_size(device.route(choice.route), pages.size);
+    map_block(
+        block, device, choice,
+        {.size = pages.size, .pages = pages.address, .dma_buf = pages.dma_buf, .read_only = pages.read_only});
+}
+
+} // namespace umsh

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "depot.h"
+
+#include <chrono>
+
+#include "wait.h"
+
+namespace umsh {
+namespace {
+
+constexpr uint64_t short_free_bytes = huge_page;
+constexpr uint64_t tidy_interval_ns = 10'000'000;
+constexpr uint64_t idle_fence_ns = 200'000; // even an idle device takes a moment to pass a fence
+
+} // namespace
+
+Depot::Lock::~Lock() {
+    const Heap &heap = depot_.heap_;
+    const bool surplus = heap.bytes_on(Shelf::surplus) + heap.bytes_on(Shelf::surplus_blocking) != 0;
+    if (depot_.has_surplus_.load(std::memory_order_relaxed) != surplus)
+        depot_.has_surplus_.store(surplus, std::memory_order_relaxed);
+    if (std::exchange(depot_.seen_evictions_, heap.evictions()) != heap.evictions())
+        depot_.next_tidy_ns_.store(0, std::memory_order_relaxed);
+}
+
+void Depot::shut_down() noexcept {
+    {
+        const Lock lock(*this);
+        stopping_ = true;
+    }
+    changed_.notify_all();
+    if (thread_.joinable())
+        thread_.join();
+}
+
+void Depot::defer(const void *queue, std::unique_ptr<Fence> fence, Span *span, const Object *object) {
+    std::list<Deferred> entry(1);
+    const Lock lock(*this);
+    start_thread();
+    std::list<Deferred> &waiting = deferred_[queue];
+    entry.front() = {std::move(fence), span, Ref<const Object>::adopt(object)};
+    waiting.splice(waiting.end(), entry);
+    if (span != nullptr)
+        ++span->holders;
+    last_deferred_ns_ = now_ns();
+    changed_.notify_all();
+}
+
+// A lost device runs nothing more. Any other failure leaves the work's state unknown, so the memory stays.
+bool Depot::over(Fence &fence) const noexcept {
+    try {
+        return fence.passed();
+    } catch (const Error &error) {
+        return error.status == UMSH_DEVICE_LOST || stopping_;
+    } catch (...) {
+        return stopping_;
+    }
+}
+
+void Depot::collect() noexcept {
+    const std::lock_guard collecting(collect_mutex_);
+    std::list<Deferred> finished; // destroyed after the lock: an object's destructor comes back to the depot
+    Lock lock(*this);
+    for (auto queue = deferred_.begin(); queue != deferred_.end();) {
+        std::list<Deferred> &waiting = queue->second;
+        Deferred &first = waiting.front();
+        lock.unlock();
+        const bool passed = over(*first.fence);
+        lock.lock();
+        if (!passed) {
+            ++queue;
+            continue;
+        }
+        if (first.span != nullptr)
+            heap_.give_back(*first.span);
+        finished.splice(finished.end(), waiting, waiting.begin());
+        if (waiting.empty())
+            queue = deferred_.erase(queue);
+    }
+}
+
+void Depot::free_surplus(bool ask_device) noexcept {
+    const uint64_t now = now_ns();
+    if (!ask_device && now < next_tidy_ns_.load(std::memory_order_relaxed))
+        return;
+    next_tidy_ns_.store(now + tidy_interval_ns, std::memory_order_relaxed);
+
+    const bool delegated = with_heap([&](const Heap &heap) {
+        if (heap.bytes_on(Shelf::surplus) <= short_free_bytes)
+            return false;
+        try {
+            start_thread();
+        } catch (const std::exception &) {
+            return false;
+        }
+        changed_.notify_all();
+        return true;
+    });
+    while (!delegated && free_next(Shelf::surplus)) {
+    }
+    while (with_heap([](const Heap &heap) { return heap.bytes_on(Shelf::surplus_blocking) != 0; }) &&
+           device_idle() && free_next(Shelf::surplus_blocking)) {
+    }
+}
+
+bool Depot::free_next(Shelf surplus) noexcept {
+    Lock lock(*this);
+    Blocks removed = heap_.remove(surplus);
+    if (removed.empty())
+        return false;
+    const size_t size = removed.front().size;
+    being_freed_ += size;
+    lock.unlock();
+    removed.clear();
+    lock.lock();
+    being_freed_ -= size;
+    changed_.notify_all();
+    return true;
+}
+
+bool Depot::device_idle() noexcept try {
+    const std::unique_lock lock(idle_mutex_, std::try_to_lock);
+    if (!lock || (busy_until_ && !busy_until_->passed()))
+        return false;
+    busy_until_ = nullptr;
+    if (!busy_until_)
+        return false;
+    const uint64_t deadline = now_ns() + idle_fence_ns;
+    while (!busy_until_->passed())
+        if (now_ns() >= deadline)
+            return false;
+    return true;
+} catch (const Error &error) {
+    return error.status == UMSH_DEVICE_LOST;
+} catch (...) {
+    return false;
+}
+
+void Depot::trim(uint64_t keep) noexcept {
+    with_heap([&](Heap &heap) { heap.shrink(keep); });
+    while (free_next(Shelf::surplus) || free_next(Shelf::surplus_blocking)) {
+    }
+    Lock lock(*this);
+    changed_.wait(lock, [&] { return being_freed_ == 0; });
+}
+
+Depot::Figures Depot::figures() {
+    const Lock lock(*this);
+    const uint64_t kept = heap_.bytes_on(Shelf::kept);
+    const uint64_t surplus =
+        heap_.bytes_on(Shelf::surplus) + heap_.bytes_on(Shelf::surplus_blocking) + being_freed_;
+    return {heap_.held_bytes(), heap_.bytes_on(Shelf::in_use) - heap_.held_bytes() + kept, surplus,
+            kept + surplus};
+}
+
+void Depot::start_thread() {
+    if (!stopping_ && !thread_.joinable())
+        thread_ = std::thread(&Depot::run, this);
+}
+
+void Depot::run() {
+    begin_thread("umsh-release");
+    for (;;) {
+        collect();
+        if (free_next(Shelf::surplus))
+            continue;
+        Lock lock(*this);
+        if (!deferred_.empty())
+            changed_.wait_for(lock, std::chrono::nanoseconds(nap_ns(now_ns() - last_deferred_ns_)));
+        else if (stopping_)
+            return;
+        else if (heap_.bytes_on(Shelf::surplus) == 0)
+            changed_.wait(lock);
+    }
+}
+
+} // namespace umsh

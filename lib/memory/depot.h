@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of a context's pool that all threads share. It decides when, and on which thread, memory is freed:
+// - what waits for a fence is given back by whoever first sees it pass, at the latest the release thread;
+// - a free that cannot wait for a kernel runs on the release thread, unless it is short;
+// - a free that may wait for kernels runs only on a caller's thread: in trim(), or when the device is idle.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <thread>
+
+#include "heap.h"
+#include "object.h"
+
+namespace umsh {
+
+class Depot {
+public:
+    // What is let go of once a fence has passed.
+    struct Deferred {
+        std::unique_ptr<Fence> fence;
+        Span *span = nullptr;
+        Ref<const Object> object; // keeps no context alive
+    };
+
+    struct Figures {
+        uint64_t held = 0;
+        uint64_t free = 0;
+        uint64_t surplus = 0;
+        uint64_t releasable = 0; // by trim()
+    };
+
+    Depot(Device &device, uint64_t limit) : device_(device), heap_(limit) {}
+
+    // Waits for every fence, and ends the release thread. The blocks are freed with the depot.
+    void shut_down() noexcept;
+
+    // Runs `change(heap)` under the lock.
+    template <typename Change>
+    auto with_heap(Change &&change) {
+        const Lock lock(*this);
+        return change(heap_);
+    }
+
+    // Holds `span`, which may be null, until `fence` passes, and takes `object` over unless this fails.
+    // The fences of one `queue` pass in order.
+    void defer(const void *queue, std::unique_ptr<Fence> fence, Span *span, const Object *object);
+
+    // Lets go of what waited for fences that have passed.
+    void collect() noexcept;
+
+    bool has_surplus() const { return has_surplus_.load(std::memory_order_relaxed); }
+
+    // Frees surplus blocks as far as that waits for no kernel. A busy device is asked again only after a
+    // while, or once there is more to free.
+    void tidy() noexcept {
+        if (has_surplus())
+            free_surplus(false);
+    }
+
+    // Likewise, asking the device in any case.
+    void tidy_now() noexcept {
+        if (has_surplus())
+            free_surplus(true);
+    }
+
+    // Frees the empty blocks beyond `keep` bytes. It may wait for running kernels.
+    void trim(uint64_t keep) noexcept;
+
+    Figures figures();
+
+private:
+    // Publishes the heap's state as it unlocks.
+    class Lock : public std::unique_lock<std::mutex> {
+    public:
+        explicit Lock(Depot &depot) : unique_lock(depot.mutex_), depot_(depot) {}
+        ~Lock();
+
+    private:
+        Depot &depot_;
+    };
+
+    void free_surplus(bool ask_device) noexcept;
+    bool free_next(Shelf surplus) noexcept;
+    bool device_idle() noexcept;
+    bool over(Fence &fence) const noexcept;
+    void start_thread();
+    void run();
+
+    Device &device_;
+
+    // Read by every unbind, so apart from what is written often.
+    alignas(UMSH_LINE) std::atomic<bool> has_surplus_{false};
+    std::atomic<uint64_t> next_tidy_ns_{0};
+    std::atomic<bool> stopping_{false};
+
+    alignas(UMSH_LINE) std::mutex mutex_;
+    std::condition_variable changed_;
+    Heap heap_;
+    uint64_t seen_evictions_ = 0;
+    uint64_t being_freed_ = 0;
+    std::map<const void *, std::list<Deferred>> deferred_;
+    uint64_t last_deferred_ns_ = 0;
+    std::thread thread_;
+
+    std::mutex collect_mutex_; // its holder alone removes from deferred_
+
+    std::mutex idle_mutex_;
+    std::unique_ptr<Fence> busy_until_;
+};
+
+} // namespace umsh

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+// Passing a range between the CPU and a queue's kernels.
+#include <cinttypes>
+
+#include "arguments.h"
+#include "memory.h"
+#include "policy/maintenance.h"
+#include "wait.h"
+
+namespace umsh {
+namespace {
+
+enum class Contents : uint8_t { live, dead };
+
+void hand_to_cpu(const umsh_memory &memory, size_t offset, size_t length, umsh_queue queue,
+                 uint64_t timeout_ns, Contents contents) {
+    length = check_range(offset, length, memory.size);
+    umsh_context &context = *memory.context;
+    if (length != 0 && contents == Contents::live)
+        memory.mapping->hand_to_cpu(memory.mapping_offset + offset, length, queue);
+    else if (length != 0)
+        memory.mapping->discard_to_cpu(memory.mapping_offset + offset, length, queue);
+
+    const std::unique_ptr<Fence> fence = context.device->fence(queue);
+    for (Wait wait(context, timeout_ns); !fence->passed();)
+        if (!wait.pause())
+            fail(UMSH_TIMEOUT, "the work on the queue did not finish within %" PRIu64 " ns", timeout_ns);
+
+    if (contents == Contents::live)
+        invalidate(memory, offset, length);
+    if (length == memory.size)
+        memory.with_gpu.store(false, std::memory_order_relaxed);
+    context.pool.depot.tidy_now(); // the likeliest moment for the device to be idle
+}
+
+} // namespace
+} // namespace umsh
+
+umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, size_t length, umsh_queue queue) {
+    return umsh::guard([&] {
+        const umsh_memory &binding = umsh::checked(memory, "memory");
+        length = umsh::check_range(offset, length, binding.size);
+        if (length == 0)
+            return;
+        umsh::flush(binding, offset, length);
+        if (binding.context->device->route(binding.choice->route).needs_hand_over)
+            binding.with_gpu.store(true, std::memory_order_relaxed);
+        binding.mapping->hand_to_gpu(binding.mapping_offset + offset, length, queue);
+    });
+}
+
+umsh_status umsh_hand_to_cpu(const umsh_memory *memory, size_t offset, size_t length, umsh_queue queue,
+                             uint64_t timeout_ns) {
+    return umsh::guard([&] {
+        umsh::hand_to_cpu(umsh::checked(memory, "memory"), offset, length, queue, timeout_ns,
+                          umsh::Contents::live);
+    });
+}
+
+umsh_status umsh_discard(const umsh_memory *memory, size_t offset, size_t length, umsh_queue queue,
+                         uint64_t timeout_ns) {
+    return umsh::guard([&] {
+        umsh::hand_to_cpu(umsh::checked(memory, "memory"), offset, length, queue, timeout_ns,
+                          umsh::Contents::dead);
+    });
+}

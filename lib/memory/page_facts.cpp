@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "page_facts.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "pages.h"
+#include "text_file.h"
+
+namespace umsh {
+namespace {
+
+// One entry of smaps.
+struct Area {
+    uintptr_t begin = 0;
+    uintptr_t end = 0;
+    size_t transparent_bytes = 0;
+    size_t page_bytes = 0;
+};
+
+// An entry's first line begins with its range.
+bool begins_area(std::string_view line, Area &area) {
+    const char *last = line.data() + line.size();
+    uintptr_t begin = 0;
+    const auto [dash, error] = std::from_chars(line.data(), last, begin, 16);
+    if (error != std::errc{} || dash == last || *dash != '-')
+        return false;
+    area = {begin};
+    std::from_chars(dash + 1, last, area.end, 16);
+    return true;
+}
+
+size_t transparent_page_bytes() {
+    return read_field("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size").value_or(huge_page);
+}
+
+} // namespace
+
+size_t PageFacts::huge_bytes_in(size_t length) const {
+    return length - std::min(length, size - huge_bytes);
+}
+
+umsh_page_size PageFacts::page_size() const {
+    if (!known)
+        return UMSH_PAGES_DEFAULT;
+    if (huge_bytes <= size / 2)
+        return UMSH_PAGES_BASE;
+    for (const umsh_page_size named : {UMSH_PAGES_2M, UMSH_PAGES_1G})
+        if (huge_page_bytes == page_bytes(named))
+            return named;
+    return UMSH_PAGES_DEFAULT;
+}
+
+PageFacts read_page_facts(const std::byte *address, size_t size) {
+    const auto begin = reinterpret_cast<uintptr_t>(address);
+    const uintptr_t end = begin + size;
+    PageFacts facts{size};
+    size_t accounted = 0;
+    Area area;
+    read_lines("/proc/self/smaps", [&](std::string_view line) {
+        if (begins_area(line, area) || area.end <= begin)
+            return area.begin < end;
+        for (const char *key : {"AnonHugePages", "ShmemPmdMapped", "FilePmdMapped"})
+            area.transparent_bytes += field(line, key).value_or(0);
+        area.page_bytes = field(line, "KernelPageSize").value_or(area.page_bytes);
+        if (!line.starts_with("VmFlags:")) // the last line
+            return true;
+
+        const size_t overlap = std::min(end, area.end) - std::max(begin, area.begin);
+        if (line.find(" pf") == std::string_view::npos && line.find(" io") == std::string_view::npos)
+            accounted += overlap;
+        if (area.page_bytes > base_page()) {
+            facts.huge_bytes += overlap;
+            facts.huge_page_bytes = area.page_bytes;
+        } else if (area.transparent_bytes != 0) {
+            facts.huge_bytes +=
+                PageFacts{area.end - area.begin, area.transparent_bytes}.huge_bytes_in(overlap);
+            facts.huge_page_bytes = transparent_page_bytes();
+        }
+        return area.end < end;
+    });
+    facts.known = accounted == size;
+    return facts;
+}
+
+} // namespace umsh

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "pages.h"
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <utility>
+
+#include "error.h"
+
+namespace umsh {
+namespace {
+
+// Newer than the oldest supported headers.
+constexpr int advise_populate_write = 23; // Linux 5.14
+constexpr int advise_collapse = 25;       // Linux 6.1
+
+// Long enough to pay for a thread, and short enough for prompt progress and cancellation.
+constexpr size_t step = 2 * huge_page;
+constexpr unsigned most_threads = 16;
+
+class AnonymousPages final : public Pages {
+public:
+    ~AnonymousPages() override {
+        if (address != nullptr)
+            munmap(address, size);
+    }
+
+    // False, with errno set, if the kernel refuses.
+    bool map(size_t length, size_t alignment) {
+        // The hole left above keeps the kernel from merging it with a neighbour, which would blur the count
+        // of its huge pages.
+        const size_t slack = alignment > base_page() ? alignment : 0;
+        void *mapped =
+            mmap(nullptr, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mapped == MAP_FAILED)
+            return false;
+        const auto begin = reinterpret_cast<uintptr_t>(mapped);
+        const size_t head = round_up(begin, alignment) - begin;
+        address = static_cast<std::byte *>(mapped) + head;
+        size = length;
+        if (head != 0)
+            munmap(mapped, head);
+        if (slack != 0)
+            munmap(address + size, slack - head);
+        return true;
+    }
+
+    // Replaces the pages by ones from the hugetlb pool. False if it has too few.
+    bool move_to_hugetlb(size_t page) {
+        const int flags =
+            MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | (std::countr_zero(page) << MAP_HUGE_SHIFT);
+        // A MAP_FIXED that fails may leave a hole for another thread to fill, so the address is only a hint.
+        munmap(address, size);
+        void *mapped = mmap(std::exchange(address, nullptr), size, PROT_READ | PROT_WRITE, flags, -1, 0);
+        if (mapped != MAP_FAILED)
+            address = static_cast<std::byte *>(mapped);
+        return address != nullptr;
+    }
+};
+
+std::unique_ptr<AnonymousPages> map_anonymous(size_t size, size_t alignment) {
+    auto pages = std::make_unique<AnonymousPages>();
+    if (!pages->map(size, alignment))
+        fail_errno("cannot map %zu bytes aligned to %zu", size, alignment);
+    return pages;
+}
+
+// Calls body(address, length) for each step of a range.
+template <typename Body>
+void in_steps(std::byte *address, size_t size, const Body &body) {
+    if (size <= step)
+        return body(address, size);
+    parallel_for((size + step - 1) / step, std::min(usable_cpus(), most_threads),
+                 [&](size_t index) { body(address + index * step, std::min(step, size - index * step)); });
+}
+
+void populate(std::byte *address, size_t size) {
+    const size_t head = reinterpret_cast<uintptr_t>(address) % base_page();
+    while (madvise(address - head, size + head, advise_populate_write) != 0) {
+        if (errno == EINVAL) { // an older kernel, or a driver's mapping
+            for (size_t offset = 0; offset < size; offset += base_page()) {
+                volatile std::byte *byte = address + offset;
+                *byte = std::byte{*byte};
+            }
+            return;
+        }
+        if (errno == EFAULT) // a touch would have raised SIGBUS
+            fail(UMSH_OUT_OF_MEMORY, "the kernel has no pages of this kind left for %zu bytes", size);
+        if (errno != EINTR)
+            fail_errno("cannot fault %zu bytes in", size);
+    }
+}
+
+} // namespace
+
+size_t base_page() {
+    static const auto size = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    return size;
+}
+
+size_t page_bytes(umsh_page_size page_size) {
+    if (page_size == UMSH_PAGES_1G)
+        return 1024 * mebibyte;
+    return page_size == UMSH_PAGES_2M ? huge_page : base_page();
+}
+
+std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
+    if (request.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK)
+        fail(UMSH_UNSUPPORTED, "write-combined and uncached pages need the umsh_pages kernel module");
+
+    const size_t page = page_bytes(request.page_size);
+    const bool huge = request.page_size != UMSH_PAGES_BASE && request.size >= huge_page;
+    const size_t alignment = std::max({request.alignment, page, huge ? huge_page : 0});
+    auto pages = map_anonymous(request.size, alignment);
+
+    const bool hugetlb = request.page_size >= UMSH_PAGES_2M && pages->move_to_hugetlb(page);
+    if (request.page_size == UMSH_PAGES_1G && !hugetlb)
+        fail(UMSH_UNSUPPORTED,
+             "%zu pages of 1 GiB are not free; see /sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages",
+             request.size / page);
+    if (pages->address == nullptr)
+        pages = map_anonymous(request.size, alignment);
+    if (!hugetlb && (huge || request.page_size == UMSH_PAGES_BASE))
+        advise_page_size(pages->address, pages->size, request.page_size);
+
+    // Copy-on-write would part the parent from the pages that the device has, or copy them all at each fork.
+    if (madvise(pages->address, pages->size, MADV_DONTFORK) != 0)
+        fail_errno("cannot keep %zu bytes from forked children", pages->size);
+    fault_in(pages->address, pages->size, request.progress);
+    // Tries harder where a fault found no huge page. The caller reads the outcome back.
+    if (request.page_size == UMSH_PAGES_2M && !hugetlb)
+        madvise(pages->address, pages->size, advise_collapse);
+    pages->zeroed = true;
+    return pages;
+}
+
+void advise_page_size(std::byte *address, size_t size, umsh_page_size page_size) {
+    const auto begin = reinterpret_cast<uintptr_t>(address);
+    const size_t head = round_up(begin, base_page()) - begin;
+    // It fails only where there are no transparent huge pages.
+    if (size > head)
+        madvise(address + head, (size - head) / base_page() * base_page(),
+                page_size == UMSH_PAGES_BASE ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+}
+
+void fault_in(std::byte *address, size_t size, Progress *progress) {
+    in_steps(address, size, [&](std::byte *begin, size_t length) {
+        populate(begin, length);
+        if (progress != nullptr)
+            progress->advance(length);
+    });
+}
+
+void fill_with_zeros(std::byte *address, size_t size) {
+    in_steps(address, size, [](std::byte *begin, size_t length) { std::memset(begin, 0, length); });
+}
+
+} // namespace umsh
