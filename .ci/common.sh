@@ -17,7 +17,7 @@ export UMSH_EXPECTED_SKIPS=$root/.ci/expected-skips
 
 # Sets up the main build directory, which the stages share.
 configure_strictly() {
-    configure "$build" -Dwerror=true -Dopencl=enabled "$@"
+    configure "$build" -Dwerror=true -Dopencl=enabled
 }
 
 # require_device DIRECTORY WORDS: fails unless opencl:0, which the tests use, opens and its report has WORDS.

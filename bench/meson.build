@@ -1,7 +1,7 @@
+subdir('launch') # The examples use its nvcc rule.
 if not get_option('bench') and not get_option('tests')
   subdir_done()
 endif
-subdir('launch')
 subdir('harness')
 subdir('matrix')
 

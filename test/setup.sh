@@ -4,6 +4,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034 # For the scripts that source this one.
 build=$(realpath -m "${UMSH_BUILD_DIR:-$root/build}")
 
 as_root() {

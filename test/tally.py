@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Counts the cases in Meson's test log, so that one skipped inside a passing program is not taken for a pass."""
+"""Counts the cases in Meson's test log, so that a skip inside a passing program is not taken for a pass."""
 
 import argparse
 import json

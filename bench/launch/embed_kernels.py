@@ -5,8 +5,13 @@
 import argparse
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
+
+sys.dont_write_bytecode = True  # The source tree is not the build's to write in.
+sys.path.append(str(Path(__file__).resolve().parents[2] / "lib" / "device"))
+from embed import c_array  # noqa: E402
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -39,11 +44,6 @@ def compile_cuda(path: Path, folders: list[Path], nvcc: list[str]) -> bytes:
         return Path(image.name).read_bytes()
 
 
-def literal(data: bytes) -> str:
-    rows = (data[start : start + 64] for start in range(0, len(data), 64))
-    return "\n".join('"' + "".join(f"\\{byte:o}" for byte in row) + '"' for row in rows) or '""'
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("input", type=Path)
@@ -59,9 +59,10 @@ def main() -> None:
     names = b" ".join(sorted(set(re.findall(rb"\.entry (\w+)\(", image))))
     args.output.write_text(
         '#include "launch/kernels.h"\n'
-        f"alignas(16) static const char image[] = {literal(image)};\n"
-        f"extern const launch::Kernels {args.input.stem}"
-        f"{{{literal(source.encode())}, image, {literal(names)}}};\n"
+        + c_array("source", source.encode())
+        + c_array("image", image)
+        + c_array("names", names)
+        + f"extern const launch::Kernels {args.input.stem}{{source, image, names}};\n"
     )
     inputs = " ".join(str(path).replace(" ", "\\ ") for path in sorted(seen))
     args.depfile.write_text(f"{args.output}: {inputs}\n")

@@ -8,11 +8,11 @@ nvcc_for_kernels = []
 
 if get_variable('have_opencl', false)
   launch_sources += files('opencl.cpp')
-  launch_args += ['-DHAVE_OPENCL', '-DCL_TARGET_OPENCL_VERSION=300']
+  launch_args += '-DHAVE_OPENCL'
   launch_dependencies += opencl_dep
 endif
 
-if get_variable('have_cuda', false)
+if have_cuda
   launch_sources += files('cuda.cpp')
   launch_args += '-DHAVE_CUDA'
   launch_dependencies += [cuda_include_dep, meson.get_compiler('cpp').find_library('dl')]
@@ -62,6 +62,7 @@ launch_dep = declare_dependency(
     include_directories: bench_include,
     cpp_args: launch_args,
     dependencies: launch_dependencies,
+    build_by_default: false,
   ),
   include_directories: bench_include,
   compile_args: launch_args,
