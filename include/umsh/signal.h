@@ -7,7 +7,7 @@
 
 #include <umsh/control.h>
 
-/** A 64-bit counter. It may wrap: a value is reached when it lies less than 2^63 behind the counter. */
+/** A 64-bit counter. It may wrap, and may rise by less than 2^63 in all. */
 typedef struct umsh_signal umsh_signal;
 
 /**

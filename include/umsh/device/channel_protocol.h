@@ -11,12 +11,8 @@
 /* Marks have no bytes, so any buffer will do. */
 #define UMSH_NO_BYTES(end) umsh_bytes_at((end)->shared)
 
-/* The most messages that one step moves: their words must be countable in 32 bits. */
-UMSH_INLINE uint32_t umsh_channel_step_limit(const umsh_endpoint *end, size_t count, uint32_t size) {
-    const uint32_t most = umsh_least(umsh_ring_capacity(end), size <= 256        ? 1U << 24
-                                                              : size <= 1U << 20 ? 4096
-                                                                                 : 1);
-    return count < most ? (uint32_t)count : most;
+UMSH_INLINE uint32_t umsh_channel_step_limit(const umsh_endpoint *end, size_t count) {
+    return count <= 1 || count < umsh_ring_capacity(end) ? (uint32_t)count : umsh_ring_capacity(end);
 }
 
 /* Whether an endpoint that works alone has slots out on loan. A copy would settle them with its own. */
@@ -69,7 +65,7 @@ UMSH_INLINE void umsh_plain_give_back(umsh_endpoint *end, uint32_t position) {
 /* Sends at least one of the messages from `*sent` up to `count`, and raises `*sent`. */
 UMSH_INLINE umsh_status umsh_channel_try_send(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
                                               size_t count, size_t *sent, bool ordered) {
-    const uint32_t wanted = umsh_channel_step_limit(end, count - *sent, size);
+    const uint32_t wanted = umsh_channel_step_limit(end, count - *sent);
     const bool tagged = umsh_has(end, UMSH_LAYOUT_TAGGED);
     umsh_run run = {0, 0};
     if (!tagged && umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER) && umsh_channel_lends(end))
@@ -92,11 +88,25 @@ UMSH_INLINE umsh_status umsh_channel_try_send(umsh_endpoint *end, umsh_bytes mes
     return UMSH_OK;
 }
 
+/* Sends what there is room for of the messages from `*sent` up to `count`. UMSH_OK once all have gone. */
+UMSH_INLINE umsh_status umsh_channel_try_send_all(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
+                                                  size_t count, size_t *sent, bool ordered) {
+    /* Spelt out, so that the compiler drops a batch's arithmetic from a single message. */
+    if (count == 1) {
+        *sent = 0;
+        return umsh_channel_try_send(end, messages, size, 1, sent, ordered);
+    }
+    umsh_status status = UMSH_OK;
+    while (status == UMSH_OK && *sent < count)
+        status = umsh_channel_try_send(end, messages, size, count, sent, ordered);
+    return status;
+}
+
 /* Receives from one to `count` messages. */
 UMSH_INLINE umsh_status umsh_channel_try_receive(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
                                                  size_t count, size_t *received, bool ordered,
                                                  const umsh_timer *timer) {
-    umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count, size)};
+    umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count)};
     umsh_team_sync(end->team); /* the members may still be reading the buffer */
     if (umsh_has(end, UMSH_LAYOUT_TAGGED)) {
         run.count = umsh_tagged_read(end, run, messages, size, timer);
@@ -143,7 +153,11 @@ UMSH_INLINE umsh_status umsh_channel_find_loan(umsh_endpoint *end, const UMSH_SH
     const uint64_t claim = umsh_port_own_load(end->own + UMSH_OWN_STATE);
     const uint32_t last = umsh_claim_end(claim) - 1;
     *position = last - ((last - (uint32_t)(offset / stride)) & (umsh_ring_capacity(end) - 1));
-    return UMSH_OK;
+    /* Publishing again would only rewrite the same mark, so a kernel spares itself the trip that finds out.
+     */
+    const bool published = end->side == UMSH_CPU &&
+                           umsh_port_load(umsh_tagged_slot(end, *position, 1)) == umsh_tag(end, *position);
+    return published ? UMSH_INVALID_STATE : UMSH_OK;
 }
 
 /* Ends a loan: a sender publishes the slot, a receiver returns it. */

@@ -33,12 +33,16 @@ UMSH_INLINE UMSH_SHARED uint64_t *umsh_line(const umsh_endpoint *end, uint32_t l
     return end->shared + (size_t)line * (UMSH_LINE / 8);
 }
 
+UMSH_INLINE UMSH_SHARED uint64_t *umsh_line_of(const umsh_endpoint *end, uint32_t line, umsh_side side) {
+    return umsh_line(end, line + (uint32_t)side);
+}
+
 UMSH_INLINE UMSH_SHARED uint64_t *umsh_our(const umsh_endpoint *end, uint32_t line) {
-    return umsh_line(end, line + (uint32_t)end->side);
+    return umsh_line_of(end, line, end->side);
 }
 
 UMSH_INLINE UMSH_SHARED uint64_t *umsh_their(const umsh_endpoint *end, uint32_t line) {
-    return umsh_line(end, line + 1 - (uint32_t)end->side);
+    return umsh_line_of(end, line, end->side == UMSH_CPU ? UMSH_GPU : UMSH_CPU);
 }
 
 UMSH_INLINE bool umsh_has(const umsh_endpoint *end, uint32_t flag) {
@@ -55,7 +59,7 @@ UMSH_INLINE void umsh_endpoint_resume(umsh_endpoint *end) {
     if (end->descriptor.kind != UMSH_LAYOUT_SIGNAL) {
         end->state = umsh_port_own_load(end->own + UMSH_OWN_STATE);
         end->settled = (uint32_t)umsh_port_own_load(end->own + UMSH_OWN_SETTLED);
-    } else if (umsh_leads(end)) {
+    } else if (umsh_leads(end) || end->side == UMSH_CPU) {
         end->state = umsh_port_load(umsh_our(end, UMSH_LINE_COUNT));
     }
 }
@@ -75,6 +79,10 @@ UMSH_INLINE bool umsh_stream_ended(const umsh_endpoint *end) {
     return senders != 0 ? senders == (UMSH_NOTE_CLOSED | end->state >> 32) : ours != 0;
 }
 
+UMSH_INLINE bool umsh_is_cancelled(const umsh_endpoint *end) {
+    return umsh_port_load(umsh_line(end, UMSH_LINE_CANCEL)) % 2 != 0;
+}
+
 /* One thread's pause after a failed try. UMSH_OK means try again. */
 UMSH_INLINE umsh_status umsh_pause(umsh_endpoint *end, umsh_timer *timer) {
     if (end->found_closed && umsh_stream_ended(end))
@@ -82,7 +90,7 @@ UMSH_INLINE umsh_status umsh_pause(umsh_endpoint *end, umsh_timer *timer) {
     const umsh_status status = umsh_port_pause(timer);
     if (status == UMSH_OK && !umsh_port_due(timer))
         return UMSH_OK;
-    const bool cancelled = (umsh_port_load(umsh_line(end, UMSH_LINE_CANCEL)) & 1) != 0;
+    const bool cancelled = umsh_is_cancelled(end);
     if (umsh_stream_ended(end)) {
         /* A message may have come between the try and the close, so it takes one more try to be sure. */
         umsh_port_acquire();
@@ -119,11 +127,9 @@ UMSH_INLINE void umsh_team_acquire(umsh_team team) {
     umsh_team_sync(team);
 }
 
-/* Whether a word that the other side writes lies in [low, low + span), as the team's first thread sees it. */
-UMSH_INLINE bool umsh_team_sees(umsh_team team, const UMSH_SHARED uint64_t *word, uint64_t low, uint64_t span,
-                                const umsh_timer *timer) {
-    const bool seen = team.rank != 0 || umsh_port_poll(word, low, span, timer) - low < span;
-    return umsh_team_min(team, seen ? ~0U : 0) != 0;
+/* Whether the team's first thread says so. */
+UMSH_INLINE bool umsh_team_agrees(umsh_team team, bool holds) {
+    return umsh_team_broadcast(team, holds ? ~0U : 0) != 0;
 }
 /** @endcond */
 

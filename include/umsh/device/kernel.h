@@ -53,6 +53,15 @@ UMSH_INLINE umsh_timer umsh_kernel_timer(const umsh_endpoint *end, uint64_t time
     return umsh_port_timer(timeout_ns < limit ? timeout_ns : limit, end->descriptor.poll_ns, end->team);
 }
 
+UMSH_INLINE umsh_status umsh_kernel_set(umsh_endpoint *signal, uint64_t value, bool ordered) {
+    if (signal->descriptor.kind != UMSH_LAYOUT_SIGNAL)
+        return UMSH_BAD_LAYOUT;
+    if (!umsh_leads(signal))
+        return UMSH_INVALID_STATE;
+    umsh_signal_raise(signal, value, ordered);
+    return UMSH_OK;
+}
+
 UMSH_INLINE umsh_status umsh_kernel_wait(umsh_endpoint *signal, uint64_t value, uint64_t timeout_ns,
                                          bool ordered) {
     umsh_timer timer = umsh_kernel_timer(signal, timeout_ns);
@@ -75,16 +84,9 @@ UMSH_INLINE umsh_status umsh_kernel_send(umsh_endpoint *channel, umsh_bytes mess
     umsh_timer timer = umsh_kernel_timer(channel, timeout_ns);
     umsh_status status = umsh_kernel_check_channel(channel, true, size);
     size_t done = 0;
-    while (status == UMSH_OK && done < count) {
-        /* Spelt out for one message, so that the compiler drops the batch's arithmetic. */
-        size_t now_done = count == 1 ? 0 : done;
-        status = umsh_channel_try_send(channel, messages, (uint32_t)size, count, &now_done, ordered);
-        done = now_done;
-        if (status == UMSH_TIMEOUT) {
-            umsh_port_back_off();
-            status = umsh_team_pause(channel, &timer);
-        }
-    }
+    if (status == UMSH_OK)
+        UMSH_RETRY(status, channel, &timer,
+                   umsh_channel_try_send_all(channel, messages, (uint32_t)size, count, &done, ordered))
     if (sent)
         *sent = done;
     return status;
@@ -110,27 +112,16 @@ UMSH_INLINE umsh_status umsh_kernel_end_loan(umsh_endpoint *channel, const UMSH_
     return status == UMSH_OK ? umsh_channel_end_loan(channel, (const UMSH_SHARED uint8_t *)slot) : status;
 }
 
-/* Calls that take a buffer are functions where one pointer type reaches every address space, else overloads.
- */
-#ifdef __OPENCL_C_VERSION__
-#define UMSH_FOR_EACH_SPACE(define)                                                                          \
-    define(__attribute__((overloadable)), private) define(__attribute__((overloadable)), local)              \
-        define(__attribute__((overloadable)), global)
-#else
-#define UMSH_FOR_EACH_SPACE(define) define(, )
-#endif
 /** @endcond */
 
 /** Raises a signal, after the team's earlier writes. */
 UMSH_INLINE umsh_status umsh_set(umsh_endpoint *signal, uint64_t value) {
-    return signal->descriptor.kind == UMSH_LAYOUT_SIGNAL ? umsh_signal_raise(signal, value, true)
-                                                         : UMSH_BAD_LAYOUT;
+    return umsh_kernel_set(signal, value, true);
 }
 
 /** Raises a signal and orders nothing. */
 UMSH_INLINE umsh_status umsh_set_relaxed(umsh_endpoint *signal, uint64_t value) {
-    return signal->descriptor.kind == UMSH_LAYOUT_SIGNAL ? umsh_signal_raise(signal, value, false)
-                                                         : UMSH_BAD_LAYOUT;
+    return umsh_kernel_set(signal, value, false);
 }
 
 /** Waits for a signal to reach @p value. What its setter wrote before is then visible. */

@@ -34,6 +34,18 @@
 #include "port_host.h"
 #endif
 
+/** @cond */
+/* Calls that take a buffer are functions where one pointer type reaches every address space, else overloads.
+ */
+#ifdef __OPENCL_C_VERSION__
+#define UMSH_FOR_EACH_SPACE(define)                                                                          \
+    define(__attribute__((overloadable)), private) define(__attribute__((overloadable)), local)              \
+        define(__attribute__((overloadable)), global)
+#else
+#define UMSH_FOR_EACH_SPACE(define) define(, )
+#endif
+/** @endcond */
+
 /** Makes this thread's earlier writes visible to the other side before any later store. */
 UMSH_INLINE void umsh_release_writes(void) {
     umsh_port_flush();

@@ -135,8 +135,10 @@ UMSH_INLINE umsh_status umsh_ring_claim_shared(umsh_endpoint *end, uint32_t want
         }
         const umsh_status status = umsh_ring_refill(end);
         end->found_full = status != UMSH_OK;
-        if (end->found_full)
+        if (end->found_full) {
+            umsh_port_back_off();
             return status;
+        }
     }
     return UMSH_TIMEOUT;
 }

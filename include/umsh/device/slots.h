@@ -39,13 +39,12 @@ UMSH_INLINE uint32_t umsh_slot_words(uint32_t words) {
     return words <= 8 ? words : (words + 15) / 16 * 16;
 }
 
-UMSH_INLINE UMSH_SHARED uint64_t *umsh_tagged_word(const umsh_endpoint *end, uint32_t position,
-                                                   uint32_t words, uint32_t word) {
+/* A slot's first word. */
+UMSH_INLINE UMSH_SHARED uint64_t *umsh_tagged_slot(const umsh_endpoint *end, uint32_t position,
+                                                   uint32_t words) {
     const uint32_t slot = position & (umsh_ring_capacity(end) - 1);
-    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
-    const uint32_t within = slot & ((1U << shift) - 1);
-    return umsh_line(end, UMSH_LINE_SLOTS) + (size_t)(slot - within) * umsh_slot_words(words) +
-           ((size_t)word << shift) + within;
+    const uint32_t within = slot & ((1U << umsh_slots_interleaved(&end->descriptor, words)) - 1);
+    return umsh_line(end, UMSH_LINE_SLOTS) + (size_t)(slot - within) * umsh_slot_words(words) + within;
 }
 
 UMSH_INLINE uint64_t umsh_plain_stride(uint32_t size) {
@@ -77,55 +76,87 @@ UMSH_INLINE uint64_t umsh_layout_size(const umsh_descriptor *descriptor) {
            (umsh_plain_stride(descriptor->message_size) << descriptor->capacity_log2);
 }
 
+/* How a team shares out a run: groups of `width` members take a message each, and deal its words among them.
+ */
+typedef struct umsh_share {
+    uint32_t width;
+    uint32_t groups;
+    uint32_t first_message; /* past the run for a member that is left over */
+    uint32_t first_word;
+} umsh_share;
+
+UMSH_INLINE umsh_share umsh_share_out(umsh_team team, umsh_run run, uint32_t words) {
+    umsh_share share = {team.size, 1, 0, team.rank};
+    if (run.count > 1 && team.size > words) {
+        share.width = words;
+        share.groups = team.size / words;
+        share.first_message = team.rank / words < share.groups ? team.rank / words : run.count;
+        share.first_word = team.rank % words;
+    }
+    return share;
+}
+
 /* Writes a run of messages of `size` bytes, which begin at `offset`; with a size of 0, its marks. The team's
  * first thread writes the first word. */
 UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_bytes messages, size_t offset,
                                    uint32_t size) {
     const uint32_t words = umsh_words_for(size);
-    for (uint32_t i = end->team.rank; i < run.count * words; i += end->team.size) {
-        const uint32_t message = run.count == 1 ? 0 : i / words;
-        const uint32_t word = i - message * words;
-        const uint64_t bytes =
-            size == 0 ? 0
-                      : umsh_bytes_get(messages, offset + (size_t)message * size + word * 7,
-                                       umsh_least(size - word * 7, 7), offset + (size_t)run.count * size);
-        umsh_port_store(umsh_tagged_word(end, run.first + message, words, word),
-                        umsh_tag(end, run.first + message) | bytes);
+    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
+    const umsh_share share = umsh_share_out(end->team, run, words);
+    for (uint32_t message = share.first_message; message < run.count; message += share.groups) {
+        UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words);
+        const uint64_t tag = umsh_tag(end, run.first + message);
+        for (uint32_t word = share.first_word; word < words; word += share.width) {
+            const uint64_t bytes =
+                size == 0 ? 0
+                          : umsh_bytes_get(messages, offset + (size_t)message * size + (size_t)word * 7,
+                                           umsh_least(size - word * 7, 7), offset + (size_t)run.count * size);
+            umsh_port_store(slot + (word << shift), tag | bytes);
+        }
     }
+}
+
+/* Reads this member's words of one message of a run. False if any of them has yet to arrive. */
+UMSH_INLINE bool umsh_tagged_read_share(const umsh_endpoint *end, umsh_run run, uint32_t message,
+                                        umsh_share share, umsh_bytes messages, uint32_t size,
+                                        const umsh_timer *timer) {
+    const uint32_t words = umsh_words_for(size);
+    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
+    const UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words);
+    const uint64_t tag = umsh_tag(end, run.first + message);
+    /* With a word each, the members can linger on theirs. */
+    const bool linger = run.count == 1 && words <= share.width;
+    for (uint32_t base = share.first_word; base < words; base += UMSH_PORT_WORDS_IN_FLIGHT * share.width) {
+        uint64_t loaded[UMSH_PORT_WORDS_IN_FLIGHT];
+        loaded[0] = linger ? umsh_port_poll(slot + (base << shift), tag, UMSH_TAG_STEP, timer)
+                           : umsh_port_load(slot + (base << shift));
+        UMSH_UNROLL
+        for (uint32_t i = 1; i < UMSH_PORT_WORDS_IN_FLIGHT; ++i)
+            if (base + i * share.width < words)
+                loaded[i] = umsh_port_load(slot + ((base + i * share.width) << shift));
+        UMSH_UNROLL
+        for (uint32_t i = 0; i < UMSH_PORT_WORDS_IN_FLIGHT; ++i) {
+            const uint32_t word = base + i * share.width;
+            if (word >= words)
+                break;
+            if (loaded[i] - tag >= UMSH_TAG_STEP)
+                return false;
+            if (size != 0)
+                umsh_bytes_put(messages, (size_t)message * size + (size_t)word * 7,
+                               umsh_least(size - word * 7, 7), (size_t)run.count * size, loaded[i]);
+        }
+    }
+    return true;
 }
 
 /* Reads as much of a run as has arrived whole, and returns how many messages that is. */
 UMSH_INLINE uint32_t umsh_tagged_read(const umsh_endpoint *end, umsh_run run, umsh_bytes messages,
                                       uint32_t size, const umsh_timer *timer) {
-    const uint32_t words = umsh_words_for(size);
-    const uint32_t total = run.count * words;
-    const uint32_t stride = end->team.size;
-    uint32_t missing = ~0U;
-    for (uint32_t base = end->team.rank; base < total && missing == ~0U;
-         base += UMSH_PORT_WORDS_IN_FLIGHT * stride) {
-        uint64_t loaded[UMSH_PORT_WORDS_IN_FLIGHT];
-        UMSH_UNROLL
-        for (uint32_t k = 0; k < UMSH_PORT_WORDS_IN_FLIGHT && base + k * stride < total; ++k) {
-            const uint32_t message = run.count == 1 ? 0 : (base + k * stride) / words;
-            const UMSH_SHARED uint64_t *word =
-                umsh_tagged_word(end, run.first + message, words, base + k * stride - message * words);
-            /* With a word each, the members can linger on theirs. */
-            loaded[k] = k == 0 && run.count == 1 && words <= stride
-                            ? umsh_port_poll(word, umsh_tag(end, run.first), UMSH_TAG_STEP, timer)
-                            : umsh_port_load(word);
-        }
-        UMSH_UNROLL
-        for (uint32_t k = 0; k < UMSH_PORT_WORDS_IN_FLIGHT && base + k * stride < total; ++k) {
-            const uint32_t message = run.count == 1 ? 0 : (base + k * stride) / words;
-            const uint32_t word = base + k * stride - message * words;
-            if (loaded[k] - umsh_tag(end, run.first + message) >= UMSH_TAG_STEP)
-                missing = umsh_least(missing, message);
-            else if (size != 0)
-                umsh_bytes_put(messages, (size_t)message * size + word * 7, umsh_least(size - word * 7, 7),
-                               (size_t)run.count * size, loaded[k]);
-        }
-    }
-    return umsh_least(umsh_team_min(end->team, missing), run.count);
+    const umsh_share share = umsh_share_out(end->team, run, umsh_words_for(size));
+    uint32_t message = share.first_message;
+    while (message < run.count && umsh_tagged_read_share(end, run, message, share, messages, size, timer))
+        message += share.groups;
+    return umsh_least(umsh_team_min(end->team, message < run.count ? message : ~0U), run.count);
 }
 
 /* Copies a run of messages, which begin at `offset`, to its slots or from them. */

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+// The four kinds of control handle.
+#pragma once
+
+#include <umsh/channel.h>
+#include <umsh/mutex.h>
+#include <umsh/signal.h>
+#include <umsh/token.h>
+
+#include "control.h"
+#include "queued_signals.h"
+
+namespace umsh {
+
+// The range of a binding whose CPU caches a token or mutex maintains. It may be empty.
+struct GuardedRange {
+    Ref<umsh_memory> memory;
+    size_t offset = 0;
+    size_t length = 0;
+};
+
+template <Kind kind_of_handle>
+struct Guard : Control {
+    static constexpr Kind handle_kind = kind_of_handle;
+
+    Guard(ControlMemory memory, GuardedRange guarded)
+        : Control(handle_kind, std::move(memory)), range(std::move(guarded)) {}
+
+    GuardedRange range;
+};
+
+} // namespace umsh
+
+struct umsh_signal final : umsh::Control {
+    static constexpr umsh::Kind handle_kind = umsh::Kind::signal;
+
+    explicit umsh_signal(umsh::ControlMemory memory) : Control(handle_kind, std::move(memory)) {}
+
+    void on_cancel() const override { queued.advance(); }
+
+    mutable umsh::QueuedSignals queued{*this};
+};
+
+struct umsh_token final : umsh::Guard<umsh::Kind::token> {
+    using Guard::Guard;
+};
+
+struct umsh_mutex final : umsh::Guard<umsh::Kind::mutex> {
+    using Guard::Guard;
+};
+
+struct umsh_channel final : umsh::Control {
+    static constexpr umsh::Kind handle_kind = umsh::Kind::channel;
+
+    explicit umsh_channel(umsh::ControlMemory memory) : Control(handle_kind, std::move(memory)) {}
+};
