@@ -25,6 +25,8 @@ struct DeviceFacts {
     uint32_t vendor_id = 0;
     uint32_t pci_id = 0;
     uint32_t architecture = 0;       // compute capability, or Intel's IP version
+    uint32_t driver_release = 0;     // of Intel's GPU runtime: 2540 for 25.40.x
+    bool watchdog = false;           // CUDA limits a kernel's run time
     bool native_atomics = false;     // read-modify-writes are atomic against the CPU
     bool host_page_tables = false;   // the device walks the CPU's page tables
     bool concurrent_managed = false; // the CPU may touch managed memory while a kernel runs
@@ -42,6 +44,7 @@ struct RouteFacts {
     bool hands_over_whole = false; // a hand-over moves all of a Mapping, so it can hold only one binding
     bool release_blocks = false;   // destroying a Mapping may wait for every running kernel
     bool device_pointer = true;    // false where kernels get only a cl_mem
+    bool uncached_flag = false;    // MapRequest::gpu_uncached reaches the runtime
     size_t granularity = 0;        // of a mapping's size, and of own pages' address
     size_t offset_alignment = 1;   // of the offsets that set_arg() takes
     uint64_t max_size = UINT64_MAX;
@@ -63,9 +66,14 @@ class Mapping {
 public:
     virtual ~Mapping() = default;
 
-    // Enqueue the runtime's part of a hand-over; they do not wait.
+    // Enqueue the runtime's part of a hand-over; they do not wait. Repeating one is harmless.
     virtual void hand_to_gpu(size_t /*offset*/, size_t /*length*/, umsh_queue) {}
     virtual void hand_to_cpu(size_t /*offset*/, size_t /*length*/, umsh_queue) {}
+
+    // hand_to_cpu() for contents that are dead.
+    virtual void discard_to_cpu(size_t offset, size_t length, umsh_queue queue) {
+        hand_to_cpu(offset, length, queue);
+    }
 
     // Passes `length` bytes at `offset` to an OpenCL kernel. Elsewhere it fails as unsupported.
     virtual void set_arg(_cl_kernel *kernel, uint32_t index, size_t offset, size_t length) = 0;
@@ -114,6 +122,10 @@ public:
 
     virtual std::unique_ptr<Fence> fence(umsh_queue queue) = 0;
     virtual std::unique_ptr<Fence> fence_of_event(umsh_event event) = 0;
+
+    // After all the work now in the vendor's context, on every queue. Null where the runtime cannot tell.
+    virtual std::unique_ptr<Fence> fence_of_context() { return nullptr; }
+
     virtual std::unique_ptr<Gate> gate(umsh_queue queue) = 0;
 
     // Null where kernels keep their own line inside the shared object.
@@ -133,13 +145,18 @@ public:
     virtual umsh_opencl_report opencl() const = 0;
 };
 
-struct Runtime {
-    const char *name; // the first part of its devices' ids
+// For Device::map(): refuses what the route's facts rule out.
+void check_request(const Device &device, const MapRequest &request);
 
+// For Device::map(): the first address with the request's alignment in a padded allocation.
+std::byte *aligned_within(void *allocation, const MapRequest &request);
+
+struct Runtime {
     // Fails with UMSH_RUNTIME_MISSING, saying what is missing.
     std::vector<DeviceFacts> (*list)();
 
-    // `index` counts within list(). With the application's own context, it is that context's device instead.
+    // `index` counts within list(). With the application's own context, it only chooses among that context's
+    // devices, and may name none of them.
     std::unique_ptr<Device> (*open)(size_t index, void *application_context);
 };
 

@@ -6,6 +6,7 @@
 #include <umsh/context.h>
 
 #include "backend.h"
+#include "device/self_test.h"
 #include "memory/pool.h"
 #include "object.h"
 #include "watcher.h"
@@ -20,6 +21,7 @@ struct umsh_context final : umsh::Object {
 
     const umsh_open_options options; // with its defaults filled in
     const std::unique_ptr<umsh::Device> device;
+    umsh::SelfTest self_test;
     umsh::Watcher watcher;
     umsh::Pool pool; // last: what awaits release may need all of the above
 };

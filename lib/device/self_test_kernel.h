@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The self-test's kernel, for one thread of CUDA or OpenCL C. */
+#include <umsh/device/port.h>
+
+#include "self_test_layout.h"
+
+#ifdef __OPENCL_C_VERSION__
+#define UMSH_TEST_KERNEL kernel
+#else
+#define UMSH_TEST_KERNEL extern "C" __global__
+#endif
+
+/* Like a protocol's wait, each turn of the loop polls two words. */
+UMSH_TEST_KERNEL void umsh_self_test(UMSH_SHARED uint64_t *scratch) {
+    const uint64_t seed = scratch[UMSH_TEST_SEED];
+    uint64_t polls = scratch[UMSH_TEST_POLLS];
+    if (scratch[UMSH_TEST_CHECKSUM] != ~(seed ^ polls))
+        polls = 0;
+
+    /* The first reply asks for the first request, which a cache that took this load would hide. */
+    uint64_t last = umsh_port_load(scratch + UMSH_TEST_REQUEST);
+    umsh_port_store(scratch + UMSH_TEST_REPLY, ~last);
+
+    uint64_t answered = 0;
+    for (uint64_t left = polls; left != 0 && answered < UMSH_TEST_ROUNDS; --left) {
+        const uint64_t request = umsh_port_load(scratch + UMSH_TEST_REQUEST);
+        if (request != last) {
+            umsh_port_store(scratch + UMSH_TEST_REPLY, ~request);
+            last = request;
+            left = polls;
+            ++answered;
+        } else if (umsh_port_load(scratch + UMSH_TEST_STOP) != 0) {
+            break;
+        }
+    }
+    scratch[UMSH_TEST_ANSWERED] = answered;
+    scratch[UMSH_TEST_ECHO] = ~seed;
+}
