@@ -9,6 +9,7 @@
 #include "device/self_test.h"
 #include "memory/pool.h"
 #include "object.h"
+#include "plan/route_choice.h"
 #include "watcher.h"
 
 struct umsh_context final : umsh::Object {
@@ -22,6 +23,7 @@ struct umsh_context final : umsh::Object {
     const umsh_open_options options; // with its defaults filled in
     const std::unique_ptr<umsh::Device> device;
     umsh::SelfTest self_test;
+    umsh::RouteCache routes;
     umsh::Watcher watcher;
     umsh::Pool pool; // last: what awaits release may need all of the above
 };

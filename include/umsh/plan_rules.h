@@ -22,6 +22,7 @@ struct Request {
     umsh_attributes attributes{}; /**< Each explicit one is met or refused. */
     bool control = false;         /**< It will hold control words. */
     bool own_pages = false;       /**< The library or the caller supplies the pages. */
+    bool read_only = false;       /**< Those pages are not writable. Only a real device can object. */
 };
 
 /** The first part of a request that no binding meets, in the order of checking. */
@@ -32,11 +33,28 @@ enum class Missing {
     cpu_cache,      /**< The CPU's caching. */
     gpu_cache,      /**< The GPU's caching. */
     coherency,      /**< The coherency. */
-    device_support, /**< This device lacks the binding, or its self-test failed. */
+    device_support, /**< This device or driver lacks the binding. */
+    self_test,      /**< The self-test vetoed it. */
     running_kernel, /**< The binding works at kernel boundaries only. */
     opt_in,         /**< A running kernel needs `allow_observed`. */
     nothing         /**< The request is met. */
 };
+
+/** Names @p missing, for a sentence that ends "is missing". */
+constexpr const char *name_of(Missing missing) {
+    constexpr const char *names[] = {"the route",
+                                     "a choice of pages",
+                                     "a place for control words",
+                                     "the CPU cache mode",
+                                     "the GPU cache mode",
+                                     "the coherency",
+                                     "the runtime's support",
+                                     "a passed self-test",
+                                     "sharing with a running kernel",
+                                     "the option allow_observed",
+                                     "nothing"};
+    return names[static_cast<size_t>(missing)];
+}
 
 /** What the CPU must do about its caches. */
 enum class Upkeep {
@@ -74,7 +92,8 @@ struct Plan {
 
 /** What a device says against a binding. Null means nothing. */
 struct Objections {
-    const char *any_use = nullptr;        /**< Why it cannot be used at all. */
+    const char *absent = nullptr;         /**< Why the device lacks it. */
+    const char *vetoed = nullptr;         /**< What the self-test saw go wrong. */
     const char *running_kernel = nullptr; /**< Why it cannot be shared with a running kernel. */
 };
 
@@ -82,8 +101,8 @@ struct Objections {
 struct Nominal {
     bool allow_observed = false; /**< As in umsh_open_options. */
 
-    /** A row as it applies to this device and request. */
-    static constexpr Binding adapt(const Binding &row, const Request & /*request*/) { return row; }
+    /** A row as it applies to this device. */
+    static constexpr Binding adapt(const Binding &row) { return row; }
 
     /** Asked only about bindings that would be chosen, since an answer may take a self-test. */
     static constexpr Objections examine(const Binding & /*binding*/) { return {}; }
@@ -93,6 +112,16 @@ struct Nominal {
 constexpr bool has_own_pages(umsh_route route) {
     return route == UMSH_ROUTE_SYSTEM || route == UMSH_ROUTE_REGISTERED || route == UMSH_ROUTE_HOST_BUFFER ||
            route == UMSH_ROUTE_DMA_BUF;
+}
+
+/** Whether kernels go over the data many times. */
+constexpr bool gpu_rereads(const umsh_purpose &purpose) {
+    return purpose.use == UMSH_USE_REREAD && purpose.direction != UMSH_TO_CPU;
+}
+
+/** The attributes of @p binding, but for the page size, which the table does not decide. */
+constexpr umsh_attributes attributes_of(const Binding &binding) {
+    return {UMSH_PAGES_DEFAULT, binding.cpu_cache.value, binding.gpu_cache.value, binding.coherency.value};
 }
 
 /** Whether the CPU's accesses to @p binding skip its caches. */
@@ -136,8 +165,17 @@ constexpr Missing mismatch(const Binding &binding, const Request &request) {
     return meets(binding.coherency, asked.coherency) ? Missing::nothing : Missing::coherency;
 }
 
-constexpr bool gpu_rereads(const umsh_purpose &purpose) {
-    return purpose.use == UMSH_USE_REREAD && purpose.direction != UMSH_TO_CPU;
+constexpr const char *why_not(const Profile &profile, Missing missing) {
+    switch (missing) {
+    case Missing::route:
+        return "the platform's runtime has no such allocation";
+    case Missing::own_pages:
+        return "the runtime allocates that route's pages itself";
+    case Missing::control_words:
+        return "they need write-back memory that the GPU snoops and streams can address";
+    default:
+        return profile.limits;
+    }
 }
 
 constexpr void prescribe(Plan &plan, const umsh_purpose &purpose) {
@@ -162,7 +200,7 @@ constexpr Plan try_binding(const Profile &profile, const Binding &binding, const
                            Device &device) {
     const Missing missing = mismatch(binding, request);
     if (missing != Missing::nothing)
-        return {missing, profile.limits};
+        return {missing, why_not(profile, missing)};
 
     Plan narrow{Missing::nothing};
     if (binding.live < UMSH_EVIDENCE_OBSERVED)
@@ -174,8 +212,10 @@ constexpr Plan try_binding(const Profile &profile, const Binding &binding, const
         return narrow;
 
     const Objections objections = device.examine(binding);
-    if (objections.any_use != nullptr)
-        return {Missing::device_support, objections.any_use};
+    if (objections.absent != nullptr)
+        return {Missing::device_support, objections.absent};
+    if (objections.vetoed != nullptr)
+        return {Missing::self_test, objections.vetoed};
     if (narrow.missing == Missing::nothing && objections.running_kernel != nullptr)
         narrow = {Missing::running_kernel, objections.running_kernel};
     if (live && narrow.missing != Missing::nothing)
@@ -195,10 +235,10 @@ constexpr Plan try_binding(const Profile &profile, const Binding &binding, const
 // The first binding that serves, but a GPU-cached one for rereading; else the refusal that got furthest.
 template <typename Device>
 constexpr Plan first_fit(const Profile &profile, const Request &request, bool live, Device &device) {
-    Plan best{};
+    Plan best{Missing::route, why_not(profile, Missing::route)};
     for (int pass = gpu_rereads(request.purpose) ? 0 : 1; pass < 2; ++pass) {
         for (const Binding &row : profile) {
-            const Binding binding = device.adapt(row, request);
+            const Binding binding = device.adapt(row);
             if (pass == 0 && binding.gpu_cache.value != UMSH_GPU_CACHE_CACHED)
                 continue;
             const Plan plan = try_binding(profile, binding, request, live, device);

@@ -214,7 +214,9 @@ inline constexpr Profile profiles[] = {
     rows::profile(UMSH_PLATFORM_GENERIC_CUDA, host_cpu, Port::ptx, UMSH_FOREVER, rows::generic_cuda,
                   rows::nvidia_limits, rows::runtime_owned),
     rows::profile(UMSH_PLATFORM_GENERIC_OPENCL, host_cpu, Port::atomics, UMSH_FOREVER, rows::generic_opencl,
-                  "OpenCL neither selects nor reports how memory is cached", rows::runtime_owned),
+                  "OpenCL neither selects nor reports how memory is cached",
+                  "that takes fine-grained SVM with atomics, or concurrent USM, whereas a buffer or "
+                  "coarse-grained SVM belongs to the runtime between hand-overs"),
 };
 
 /** The profile of @p platform. Generic OpenCL's, which claims the least, for an unknown value. */

@@ -9,6 +9,9 @@
 #include <umsh/context.h>
 #include <umsh/memory.h>
 #include <umsh/mutex.h>
+#include <umsh/names.h>
+#include <umsh/plan.h>
+#include <umsh/policy.h>
 #include <umsh/release.h>
 #include <umsh/signal.h>
 #include <umsh/token.h>

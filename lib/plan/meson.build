@@ -1,6 +1,9 @@
 lib_sources += files(
   'names.cpp',
+  'plan.cpp',
   'platform.cpp',
+  'request.cpp',
+  'route_choice.cpp',
 )
 
 if get_option('platform') == 'auto'

@@ -34,14 +34,14 @@ struct RouteChoice {
 // A context's choices so far. It only grows, so readers need no lock.
 class RouteCache {
 public:
-    const RouteChoice *find(const RouteRequest &request) const;
-    const RouteChoice &add(const RouteRequest &request, const RouteChoice &choice);
+    const RouteChoice *find(uint64_t key) const;
+    const RouteChoice &add(uint64_t key, const RouteChoice &choice);
 
 private:
     struct Entry {
-        RouteRequest request;
-        RouteChoice choice;
+        uint64_t key;
         const Entry *next;
+        RouteChoice choice;
     };
 
     std::array<std::atomic<const Entry *>, 61> buckets_{};

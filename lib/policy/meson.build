@@ -4,4 +4,4 @@ if host_machine.cpu_family() not in arch_files
 endif
 arch_sources = arch_files[host_machine.cpu_family()]
 
-lib_sources += arch_sources
+lib_sources += [arch_sources, files('policy.cpp')]

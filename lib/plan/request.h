@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
+// The two ways in which a request for a plan fails.
+#pragma once
+
+#include <umsh/plan_rules.h>
+
+namespace umsh {
+
+// Fails with UMSH_INVALID_ARGUMENT on a value outside its enumeration.
+void check_request(const plan::Request &request);
+
+// Fails with UMSH_UNSUPPORTED, naming the part that `refusal` found missing.
+[[noreturn]] void refuse(umsh_platform platform, const plan::Request &request, const plan::Plan &refusal);
+
+} // namespace umsh

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "plan/route_choice.h"
+
+#include <optional>
+
+#include <umsh/names.h>
+
+#include "context.h"
+#include "device/self_test.h"
+#include "plan/platform.h"
+#include "plan/request.h"
+
+namespace umsh {
+namespace {
+
+const RouteCheck &check_binding(umsh_context &context, const plan::Binding &binding) {
+    return check_route(context, binding.route, (binding.traits & plan::gpu_uncached_flag) != 0);
+}
+
+// Stands in for plan::Nominal with what the driver and the self-test say.
+struct RealDevice {
+    umsh_context &context;
+    const RouteRequest &request;
+    const DeviceFacts &facts = context.device->facts();
+    umsh_platform platform = identify_platform(facts);
+    bool allow_observed = context.options.allow_observed != 0;
+    std::optional<Error> first_failure{};
+
+    plan::Binding adapt(plan::Binding row) const {
+        if (facts.kind == UMSH_DEVICE_CPU) { // kernels are ordinary threads
+            if (row.route != UMSH_ROUTE_DMA_BUF && row.cpu_cache.source == UMSH_SOURCE_UNKNOWN)
+                row.cpu_cache = {UMSH_CPU_CACHE_WRITE_BACK, UMSH_SOURCE_EXPECTED};
+            row.gpu_cache = {UMSH_GPU_CACHE_CACHED, UMSH_SOURCE_EXPECTED};
+            row.coherency = {UMSH_COHERENCY_TWO_WAY, UMSH_SOURCE_EXPECTED};
+        } else if (platform == UMSH_PLATFORM_GENERIC_CUDA && !on_pcie()) { // the rows describe PCIe
+            row.gpu_cache = {};
+            row.coherency = {};
+            if ((row.traits & plan::write_combined_flag) != 0)
+                row = {row.route, {}, {}, {}, row.live};
+        }
+        return row;
+    }
+
+    plan::Objections examine(const plan::Binding &binding) {
+        const RouteFacts &route = context.device->route(binding.route);
+        if (!route.refusal.empty())
+            return {.absent = route.refusal.c_str()};
+        if (facts.driver_release < binding.driver_release)
+            return {.absent = "this release of the runtime ignores the flag that it needs"};
+        if (request.read_only && !route.read_only)
+            return {.absent = "it cannot map read-only pages"};
+        try {
+            return test(binding, route);
+        } catch (const Error &error) {
+            // A route that the driver lists but cannot deliver must not cost the others.
+            if (error.status != UMSH_DRIVER_ERROR && error.status != UMSH_UNSUPPORTED)
+                throw;
+            if (!first_failure)
+                first_failure = error;
+            return {.absent = "the driver failed"};
+        }
+    }
+
+    plan::Objections test(const plan::Binding &binding, const RouteFacts &route) const {
+        // A copy made at a hand-over is reported. One made behind the caller's back is a broken promise.
+        const RouteCheck &check = check_binding(context, binding);
+        if (check.boundary == Verdict::failed || (check.backing == UMSH_BACKING_NO && !route.needs_hand_over))
+            return {.vetoed = check.backing_method};
+        return {.running_kernel = live_objection(binding, route, check)};
+    }
+
+    const char *live_objection(const plan::Binding &binding, const RouteFacts &route,
+                               const RouteCheck &check) const {
+        const bool guaranteed = binding.live == UMSH_EVIDENCE_GUARANTEED;
+        if (guaranteed && !route.live_promised)
+            return "the runtime does not promise that both sides can use its memory at once";
+        if (!facts.kernel_protocols)
+            return "the device lacks the 64-bit acquire and release atomics that the policies need";
+        if (check.live == Verdict::failed || (!guaranteed && check.live != Verdict::passed))
+            return check.backing_method;
+        return nullptr;
+    }
+
+    bool on_pcie() const { return facts.kind == UMSH_DEVICE_DISCRETE && !facts.host_page_tables; }
+
+    uint64_t wait_limit_ns() const {
+        // A GPU that no profile knows may be as quick to reset as Intel's.
+        if (facts.backend == UMSH_BACKEND_OPENCL && facts.kind != UMSH_DEVICE_CPU)
+            return plan::intel_wait_limit_ns;
+        constexpr uint64_t under_display_watchdog_ns = UMSH_SECOND;
+        return facts.watchdog ? under_display_watchdog_ns : plan::profile_of(platform).wait_limit_ns;
+    }
+};
+
+RouteChoice make_choice(umsh_context &context, const RouteRequest &request) {
+    check_request(request);
+    RealDevice device{context, request};
+    plan::Plan plan = plan::select(device.platform, request, device);
+    if (plan.missing != plan::Missing::nothing) {
+        if (device.first_failure)
+            throw Error(*device.first_failure);
+        refuse(device.platform, request, plan);
+    }
+    if (device.on_pcie() && plan::gpu_rereads(request.purpose))
+        plan.staging_wins = true;
+
+    const plan::Binding &binding = plan.binding;
+    const RouteCheck &check = check_binding(context, binding);
+    if (check.backing == UMSH_BACKING_NO)
+        context.log(UMSH_LOG_WARNING, "the %s route copies at each hand-over: %s",
+                    umsh_route_name(binding.route), check.backing_method);
+    return {.route = binding.route,
+            .effective = plan::attributes_of(binding),
+            .cpu_cache_source = binding.cpu_cache.source,
+            .gpu_cache_source = binding.gpu_cache.source,
+            .coherency_source = binding.coherency.source,
+            .write_combined_flag = (binding.traits & plan::write_combined_flag) != 0,
+            .gpu_uncached_flag = (binding.traits & plan::gpu_uncached_flag) != 0,
+            .scope = plan.scope,
+            .evidence = plan.evidence,
+            .scope_limit = plan.reason,
+            .backing = check.backing,
+            .backing_method = check.backing_method,
+            .poll_ns = check.poll_ns,
+            .wait_limit_ns = device.wait_limit_ns(),
+            .plan = plan};
+}
+
+// Four bits a field. A value that does not fit, and so is invalid, gives a key that no entry has.
+uint64_t key_of(const RouteRequest &request) {
+    const umsh_purpose &purpose = request.purpose;
+    const umsh_attributes &attributes = request.attributes;
+    uint64_t key =
+        (request.control ? 1U : 0U) | (request.own_pages ? 2U : 0U) | (request.read_only ? 4U : 0U);
+    unsigned all_bits = 0;
+    [&](auto... fields) {
+        ((key = key << 4U | fields, all_bits |= fields), ...);
+    }(purpose.direction, purpose.scope, purpose.use, request.route, attributes.page_size,
+      attributes.cpu_cache, attributes.gpu_cache, attributes.coherency);
+    return all_bits < 16 ? key : UINT64_MAX;
+}
+
+} // namespace
+
+const RouteChoice *RouteCache::find(uint64_t key) const {
+    const Entry *entry = buckets_[key % buckets_.size()].load(std::memory_order_acquire);
+    while (entry != nullptr && entry->key != key)
+        entry = entry->next;
+    return entry != nullptr ? &entry->choice : nullptr;
+}
+
+const RouteChoice &RouteCache::add(uint64_t key, const RouteChoice &choice) {
+    const std::lock_guard lock(mutex_);
+    if (const RouteChoice *first = find(key))
+        return *first;
+    std::atomic<const Entry *> &bucket = buckets_[key % buckets_.size()];
+    entries_.push_front({key, bucket.load(std::memory_order_relaxed), choice});
+    bucket.store(&entries_.front(), std::memory_order_release);
+    return entries_.front().choice;
+}
+
+const RouteChoice &choose_route(umsh_context &context, const RouteRequest &request) {
+    const uint64_t key = key_of(request);
+    if (const RouteChoice *known = context.routes.find(key))
+        return *known;
+    return context.routes.add(key, make_choice(context, request));
+}
+
+} // namespace umsh
