@@ -3,6 +3,7 @@ lib_sources += files(
   'context.cpp',
   'error.cpp',
   'object.cpp',
+  'parallel.cpp',
   'wait.cpp',
   'watcher.cpp',
 )

@@ -29,7 +29,7 @@ void refuse_handle(const Object *object, const char *name) {
 
 const Object &checked_object(const umsh_object *handle) {
     const auto *object = static_cast<const Object *>(handle);
-    if (object == nullptr || !known(object->kind()) || object->kind() == Kind::context || object->inherited())
+    if (object == nullptr || !known(object->kind()) || object->kind() < Kind::memory || object->inherited())
         refuse_handle(object, "object");
     return *object;
 }

@@ -11,7 +11,7 @@
 namespace umsh {
 
 // Unlike ordinary data, so that a stray pointer passed as a umsh_object is likely to be refused.
-enum class Kind : uint32_t { context = 0x756d4f00, memory, signal, token, mutex, channel };
+enum class Kind : uint32_t { context = 0x756d4f00, gpu_l2, memory, signal, token, mutex, channel };
 
 // Rises in the child of each fork.
 extern std::atomic<uint32_t> process_generation;

@@ -83,7 +83,10 @@ UMSH_API void *umsh_host_pointer(const umsh_memory *memory);
 /** The address for kernels. Fails with #UMSH_UNSUPPORTED where the route gives only a `cl_mem`. */
 UMSH_API umsh_status umsh_device_pointer(const umsh_memory *memory, void **pointer);
 
-/** Gives a range to the work that is put on @p queue next. Does not wait. */
+/**
+ * Gives a range to the work that is put on @p queue next. Does not wait. Managed memory, coarse-grained SVM
+ * and dma-bufs change hands only whole; a part of one fails with #UMSH_UNSUPPORTED.
+ */
 UMSH_API umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue);
 

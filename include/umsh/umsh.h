@@ -12,6 +12,7 @@
 #include <umsh/names.h>
 #include <umsh/plan.h>
 #include <umsh/policy.h>
+#include <umsh/pool.h>
 #include <umsh/release.h>
 #include <umsh/signal.h>
 #include <umsh/token.h>

@@ -1,0 +1,9 @@
+lib_sources += files(
+  'channel.cpp',
+  'control.cpp',
+  'guards.cpp',
+  'kernel_arguments.cpp',
+  'queued_signals.cpp',
+  'signal.cpp',
+  'watch.cpp',
+)

@@ -36,8 +36,8 @@ void place(umsh_memory &memory, const Lease &lease, size_t offset, size_t size) 
     memory.zeroed = lease.zeroed;
 }
 
-Ref<umsh_memory> bind(umsh_context &context, size_t size, const umsh_bind_options &options, bool control) {
-    const Order order = order_for(context, size, options, control);
+Ref<umsh_memory> bind(umsh_context &context, size_t size, const umsh_bind_options &options,
+                      const Order &order) {
     auto memory = Ref<umsh_memory>::adopt(new umsh_memory(context, *order.choice));
     Progress progress(options.progress, options.progress_data, size);
     place(*memory, context.pool.take(order, progress), 0, size);
@@ -53,7 +53,17 @@ Ref<umsh_memory> bind(umsh_context &context, size_t size, const umsh_bind_option
 } // namespace
 
 Ref<umsh_memory> bind_control(umsh_context &context, size_t size, umsh_scope scope) {
-    return bind(context, size, {.purpose = {.scope = scope}, .zeroed = 1}, true);
+    const umsh_bind_options options{.purpose = {.scope = scope}, .zeroed = 1};
+    return bind(context, size, options, order_for(context, size, options, true));
+}
+
+Ref<umsh_memory> bind_prefilled(umsh_context &context, size_t size, const umsh_bind_options *given,
+                                const Prefill &prefill) {
+    const umsh_bind_options options = checked_options(given);
+    Order order = order_for(context, size, options, false);
+    if (!order.shared)
+        order.prefill = &prefill;
+    return bind(context, size, options, order);
 }
 
 Ref<umsh_memory> bind_pages(umsh_context &context, const RouteChoice &choice, std::unique_ptr<Pages> pages,
@@ -80,7 +90,8 @@ umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bind_option
     return umsh::guard([&] {
         umsh_memory *&bound = umsh::output(memory, "memory");
         umsh_context &owner = umsh::checked(context, "context");
-        bound = umsh::bind(owner, size, umsh::checked_options(options), false).leak();
+        const umsh_bind_options wanted = umsh::checked_options(options);
+        bound = umsh::bind(owner, size, wanted, umsh::order_for(owner, size, wanted, false)).leak();
     });
 }
 

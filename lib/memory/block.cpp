@@ -107,7 +107,7 @@ void create_block(Block &block, Device &device, const Order &order, Progress &pr
     block.shared = order.shared;
     if (route.own_pages) {
         block.pages = allocate_pages({order.block_size, std::max(order.alignment, route.granularity),
-                                      order.page_size, choice.effective.cpu_cache, &progress});
+                                      order.page_size, choice.effective.cpu_cache, &progress, order.prefill});
         check_pages(block.pages->address, order);
         return map_pages(block, device, choice);
     }

@@ -24,6 +24,7 @@ struct Order {
     size_t block_size = 0; // of a fresh block
     bool shared = false;   // other bindings may lie in the same block
     uint64_t kind = 0;     // the blocks of one kind are interchangeable
+    const Prefill *prefill = nullptr;
 };
 
 // Fails, naming the limit, where the device cannot map `size` bytes in one piece.

@@ -122,7 +122,7 @@ bool Depot::device_idle() noexcept try {
     const std::unique_lock lock(idle_mutex_, std::try_to_lock);
     if (!lock || (busy_until_ && !busy_until_->passed()))
         return false;
-    busy_until_ = nullptr;
+    busy_until_ = device_.fence_of_context();
     if (!busy_until_)
         return false;
     const uint64_t deadline = now_ns() + idle_fence_ns;

@@ -10,11 +10,23 @@
 namespace umsh {
 namespace {
 
+bool moves_whole(const umsh_memory &memory) {
+    return memory.context->device->route(memory.choice->route).hands_over_whole;
+}
+
+size_t checked_length(const umsh_memory &memory, size_t offset, size_t length) {
+    length = check_range(offset, length, memory.size);
+    if (length != 0 && length != memory.size && moves_whole(memory))
+        fail(UMSH_UNSUPPORTED, "this route can hand over only the whole binding, not %zu of its %zu bytes",
+             length, memory.size);
+    return length;
+}
+
 enum class Contents : uint8_t { live, dead };
 
 void hand_to_cpu(const umsh_memory &memory, size_t offset, size_t length, umsh_queue queue,
                  uint64_t timeout_ns, Contents contents) {
-    length = check_range(offset, length, memory.size);
+    length = checked_length(memory, offset, length);
     umsh_context &context = *memory.context;
     if (length != 0 && contents == Contents::live)
         memory.mapping->hand_to_cpu(memory.mapping_offset + offset, length, queue);
@@ -39,11 +51,11 @@ void hand_to_cpu(const umsh_memory &memory, size_t offset, size_t length, umsh_q
 umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, size_t length, umsh_queue queue) {
     return umsh::guard([&] {
         const umsh_memory &binding = umsh::checked(memory, "memory");
-        length = umsh::check_range(offset, length, binding.size);
+        length = umsh::checked_length(binding, offset, length);
         if (length == 0)
             return;
         umsh::flush(binding, offset, length);
-        if (binding.context->device->route(binding.choice->route).needs_hand_over)
+        if (umsh::moves_whole(binding))
             binding.with_gpu.store(true, std::memory_order_relaxed);
         binding.mapping->hand_to_gpu(binding.mapping_offset + offset, length, queue);
     });

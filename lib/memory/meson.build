@@ -1,11 +1,14 @@
 lib_sources += files(
+  'bind.cpp',
   'block.cpp',
   'budget.cpp',
   'depot.cpp',
+  'hand_over.cpp',
   'heap.cpp',
   'page_facts.cpp',
   'pages.cpp',
   'pool.cpp',
+  'release.cpp',
+  'report.cpp',
   'text_file.cpp',
 )
-lib_sources += files('../parallel.cpp')

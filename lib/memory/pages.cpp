@@ -131,6 +131,8 @@ std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
     // Copy-on-write would part the parent from the pages that the device has, or copy them all at each fork.
     if (madvise(pages->address, pages->size, MADV_DONTFORK) != 0)
         fail_errno("cannot keep %zu bytes from forked children", pages->size);
+    if (request.prefill != nullptr)
+        (*request.prefill)(pages->address);
     fault_in(pages->address, pages->size, request.progress);
     // Tries harder where a fault found no huge page. The caller reads the outcome back.
     if (request.page_size == UMSH_PAGES_2M && !hugetlb)

@@ -6,6 +6,11 @@
 #include "memory.h"
 
 bool umsh_memory::direct_io() const {
+#ifdef __aarch64__
+    // Coherent DMA may leave its data in a cache, where a non-cacheable mapping does not look.
+    if (choice->effective.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK)
+        return false;
+#endif
     // Direct I/O cannot pin a driver's own mapping.
     return !read_only && lease.span->block->page_facts().known;
 }
