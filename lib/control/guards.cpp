@@ -98,6 +98,7 @@ void umsh_mutex_destroy(umsh_mutex *mutex) {
 umsh_status umsh_lock(umsh_mutex *mutex, uint64_t timeout_ns) {
     return guard([&] {
         umsh_endpoint end = checked(mutex, "mutex").endpoint();
+        end.found_busy = umsh_mutex_has_waiters(umsh_port_own_load(end.own));
         HostTimer timer(*mutex, timeout_ns);
         return refresh_if_taken(explain(umsh_mutex_enter(&end, &timer)), mutex->range);
     });
@@ -111,6 +112,7 @@ umsh_status umsh_unlock(umsh_mutex *mutex) {
     return guard([&] {
         umsh_endpoint end = checked(mutex, "mutex").endpoint();
         write_back(mutex->range);
+        end.state = umsh_port_own_load(end.own); // any thread may unlock what another locked
         if (umsh_mutex_leave(&end) != UMSH_OK)
             fail(UMSH_INVALID_STATE, "no CPU thread holds the mutex");
     });

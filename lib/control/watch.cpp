@@ -49,7 +49,7 @@ bool need_not_wait(const Control &control, uint64_t value) {
     case UMSH_LAYOUT_TOKEN:
         return umsh_token_is_ours(&end, nullptr);
     case UMSH_LAYOUT_MUTEX:
-        return (end.state & UMSH_MUTEX_HELD) == 0 &&
+        return (umsh_port_own_load(end.own) & UMSH_MUTEX_HELD) == 0 &&
                umsh_port_load(umsh_their(&end, UMSH_LINE_COUNT)) % 2 == 0;
     default:
         return umsh_leads(&end) ? can_send(end) : can_receive(end) || umsh_stream_ended(&end);

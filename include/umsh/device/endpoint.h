@@ -17,7 +17,7 @@ typedef struct umsh_endpoint {
     umsh_side side;
     uint64_t state;   /* own[UMSH_OWN_STATE] where one team works at a time; a signal's last value */
     uint32_t settled; /* own[UMSH_OWN_SETTLED] */
-    bool found_full;
+    bool found_busy;  /* the channel was full, or the mutex had waiters */
     bool found_closed;
     /** @endcond */
 } umsh_endpoint;
@@ -56,10 +56,10 @@ UMSH_INLINE bool umsh_leads(const umsh_endpoint *end) {
 
 /* Takes up where this side's last endpoint left off. */
 UMSH_INLINE void umsh_endpoint_resume(umsh_endpoint *end) {
-    if (end->descriptor.kind != UMSH_LAYOUT_SIGNAL) {
+    if (end->descriptor.kind == UMSH_LAYOUT_TOKEN || end->descriptor.kind == UMSH_LAYOUT_CHANNEL) {
         end->state = umsh_port_own_load(end->own + UMSH_OWN_STATE);
         end->settled = (uint32_t)umsh_port_own_load(end->own + UMSH_OWN_SETTLED);
-    } else if (umsh_leads(end) || end->side == UMSH_CPU) {
+    } else if (end->descriptor.kind == UMSH_LAYOUT_SIGNAL && (umsh_leads(end) || end->side == UMSH_CPU)) {
         end->state = umsh_port_load(umsh_our(end, UMSH_LINE_COUNT));
     }
 }

@@ -23,7 +23,7 @@ UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
     end.team = team;
     end.side = UMSH_GPU;
     end.state = end.settled = 0;
-    end.found_full = end.found_closed = false;
+    end.found_busy = end.found_closed = false;
 #ifdef __OPENCL_C_VERSION__
     end.shared = handle;
     end.own = umsh_our(&end, UMSH_LINE_OWN);

@@ -15,95 +15,94 @@
 #include "endpoint.h"
 
 /** @cond */
-/* The own word: a bit for its holder, and the threads that wait for it. */
+/* The own word, from its lowest bit: whether a thread holds it, the sections that the side has finished since
+ * it won the link, the waiting threads, and the side's finished requests. The holder keeps a copy as its
+ * state. */
 #define UMSH_MUTEX_HELD ((uint64_t)1)
-#define UMSH_MUTEX_WAITER ((uint64_t)2)
-
-/* Words of the own line that only the holder touches: the side's count, and its sections since it asked. */
-enum { UMSH_OWN_REQUEST = 2, UMSH_OWN_SECTIONS = 3 };
+#define UMSH_MUTEX_SECTION ((uint64_t)1 << 1)
+#define UMSH_MUTEX_WAITER ((uint64_t)1 << 6)
+#define UMSH_MUTEX_REQUEST ((uint64_t)1 << 28)
 
 /* Crossing the link costs more than a short section, so a side serves this many of its waiters in a row. */
 #define UMSH_MUTEX_RUN 16u
 
-UMSH_INLINE void umsh_mutex_count(umsh_endpoint *end, uint64_t request) {
-    umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), request);
-    umsh_port_own_store(end->own + UMSH_OWN_REQUEST, request);
+UMSH_INLINE uint64_t umsh_mutex_sections(uint64_t word) {
+    return word % UMSH_MUTEX_WAITER / UMSH_MUTEX_SECTION;
+}
+
+UMSH_INLINE bool umsh_mutex_has_waiters(uint64_t word) {
+    return word % UMSH_MUTEX_REQUEST >= UMSH_MUTEX_WAITER;
+}
+
+/* The side's count while it asks for the mutex or has it. */
+UMSH_INLINE uint64_t umsh_mutex_request(uint64_t word) {
+    return word / UMSH_MUTEX_REQUEST * 2 + 1;
 }
 
 UMSH_INLINE bool umsh_mutex_grab(umsh_endpoint *end) {
-    if ((umsh_port_own_or(end->own, UMSH_MUTEX_HELD) & UMSH_MUTEX_HELD) != 0)
+    const uint64_t word = umsh_port_own_or(end->own, UMSH_MUTEX_HELD);
+    if ((word & UMSH_MUTEX_HELD) != 0)
         return false;
-    umsh_port_own_fence();
+    umsh_port_own_acquire();
+    end->state = word | UMSH_MUTEX_HELD;
     return true;
 }
 
-/* Frees the own word. With `keep`, the side keeps the mutex for a waiter, provided that one is still there.
- */
-UMSH_INLINE void umsh_mutex_drop(umsh_endpoint *end, bool keep) {
-    if (keep) {
-        umsh_port_own_fence();
-        if (umsh_port_own_add(end->own, 0 - UMSH_MUTEX_HELD) >= UMSH_MUTEX_WAITER || !umsh_mutex_grab(end))
-            return;
-    }
-    const uint64_t request = umsh_port_own_load(end->own + UMSH_OWN_REQUEST);
-    if (request % 2 != 0) {
-        umsh_release_writes();
-        umsh_mutex_count(end, request + 1);
-    }
-    umsh_port_own_fence();
-    umsh_port_own_add(end->own, 0 - UMSH_MUTEX_HELD);
+/* Ends the side's request and frees the own word. */
+UMSH_INLINE void umsh_mutex_withdraw(umsh_endpoint *end) {
+    umsh_release_writes();
+    umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), umsh_mutex_request(end->state) + 1);
+    umsh_port_own_release();
+    umsh_port_own_add(end->own, UMSH_MUTEX_REQUEST - end->state % UMSH_MUTEX_WAITER);
+    end->state = 0;
 }
 
 UMSH_INLINE umsh_status umsh_mutex_win_side(umsh_endpoint *end, umsh_timer *timer) {
-    if (umsh_port_own_swap_if(end->own, 0, UMSH_MUTEX_HELD)) {
-        umsh_port_own_fence();
+    /* A thread that has just left the mutex to a waiter queues like any other. */
+    if (!end->found_busy && umsh_mutex_grab(end))
         return UMSH_OK;
-    }
+    end->found_busy = false;
     umsh_port_own_add(end->own, UMSH_MUTEX_WAITER);
     umsh_status status = UMSH_OK;
-    /* Pausing first lets a waiter in ahead of the thread that has just unlocked. */
     while ((status = umsh_pause(end, timer)) == UMSH_OK) {
         umsh_port_back_off();
         if ((umsh_port_own_load(end->own) & UMSH_MUTEX_HELD) == 0 && umsh_mutex_grab(end)) {
-            umsh_port_own_add(end->own, 0 - UMSH_MUTEX_WAITER);
+            end->state = umsh_port_own_add(end->own, 0 - UMSH_MUTEX_WAITER) - UMSH_MUTEX_WAITER;
             return UMSH_OK;
         }
     }
-    /* The mutex may have been kept for this very waiter, which must then not walk away from it. */
+    /* The side may have kept the mutex for this very waiter, which must then not walk away from it. */
     const uint64_t word = umsh_port_own_add(end->own, 0 - UMSH_MUTEX_WAITER);
     return (word & UMSH_MUTEX_HELD) == 0 && umsh_mutex_grab(end) ? UMSH_OK : status;
 }
 
-UMSH_INLINE umsh_status umsh_mutex_win_link(umsh_endpoint *end, uint64_t request, umsh_timer *timer) {
-    umsh_mutex_count(end, request);
+UMSH_INLINE umsh_status umsh_mutex_win_link(umsh_endpoint *end, umsh_timer *timer) {
+    const uint64_t request = umsh_mutex_request(end->state);
+    umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), request);
     umsh_port_seq_cst();
     const uint64_t rival = umsh_port_load(umsh_their(end, UMSH_LINE_COUNT));
-    uint64_t theirs = rival;
-    if (end->side == UMSH_CPU && rival % 2 != 0)
+    const bool defers = end->side == UMSH_CPU && rival % 2 != 0;
+    if (defers)
         umsh_port_store(umsh_our(end, UMSH_LINE_NOTE), rival);
-    for (;;) {
-        const bool deferred =
+    umsh_status status = UMSH_OK;
+    for (uint64_t theirs = rival;; theirs = umsh_port_load(umsh_their(end, UMSH_LINE_COUNT))) {
+        const bool goes_first =
             end->side == UMSH_GPU && umsh_port_load(umsh_their(end, UMSH_LINE_NOTE)) == request;
-        if (theirs % 2 == 0 || theirs != rival || deferred)
-            return UMSH_OK;
-        const umsh_status status = umsh_pause(end, timer);
-        if (status != UMSH_OK)
-            return status;
-        theirs = umsh_port_load(umsh_their(end, UMSH_LINE_COUNT));
+        if (rival % 2 == 0 || theirs != rival || goes_first || (status = umsh_pause(end, timer)) != UMSH_OK)
+            break;
     }
+    if (defers)
+        umsh_port_store(umsh_our(end, UMSH_LINE_NOTE), 0); /* or it would match when the requests wrap */
+    return status;
 }
 
 UMSH_INLINE umsh_status umsh_mutex_enter_alone(umsh_endpoint *end, umsh_timer *timer) {
     umsh_status status = umsh_mutex_win_side(end, timer);
-    if (status != UMSH_OK)
+    if (status != UMSH_OK || umsh_mutex_sections(end->state) != 0)
         return status;
-    const uint64_t request = umsh_port_own_load(end->own + UMSH_OWN_REQUEST);
-    if (request % 2 != 0)
-        return UMSH_OK;
-    umsh_port_own_store(end->own + UMSH_OWN_SECTIONS, 0);
-    status = umsh_mutex_win_link(end, request + 1, timer);
+    status = umsh_mutex_win_link(end, timer);
     if (status != UMSH_OK)
-        umsh_mutex_drop(end, false);
+        umsh_mutex_withdraw(end);
     return status;
 }
 
@@ -117,13 +116,23 @@ UMSH_INLINE umsh_status umsh_mutex_enter(umsh_endpoint *end, umsh_timer *timer) 
     return status;
 }
 
+/* Frees the own word while the side keeps the mutex, unless the waiters have all gone meanwhile. */
+UMSH_INLINE void umsh_mutex_pass_on(umsh_endpoint *end) {
+    umsh_port_own_release();
+    const uint64_t word = umsh_port_own_add(end->own, UMSH_MUTEX_SECTION - UMSH_MUTEX_HELD);
+    end->state = 0;
+    if (!umsh_mutex_has_waiters(word) && umsh_mutex_grab(end))
+        umsh_mutex_withdraw(end);
+}
+
 UMSH_INLINE umsh_status umsh_mutex_leave_alone(umsh_endpoint *end) {
-    const uint64_t word = umsh_port_own_load(end->own);
-    const uint64_t sections = umsh_port_own_load(end->own + UMSH_OWN_SECTIONS) + 1;
-    if ((word & UMSH_MUTEX_HELD) == 0)
+    if ((end->state & UMSH_MUTEX_HELD) == 0)
         return UMSH_INVALID_STATE;
-    umsh_port_own_store(end->own + UMSH_OWN_SECTIONS, sections);
-    umsh_mutex_drop(end, word >= UMSH_MUTEX_WAITER && sections < UMSH_MUTEX_RUN);
+    end->found_busy = umsh_mutex_has_waiters(end->state);
+    if (end->found_busy && umsh_mutex_sections(end->state) + 1 < UMSH_MUTEX_RUN)
+        umsh_mutex_pass_on(end);
+    else
+        umsh_mutex_withdraw(end);
     return UMSH_OK;
 }
 

@@ -10,7 +10,7 @@
  * | `umsh_port_acquire`, `_release`, `_seq_cst` | Fences that the other side observes |
  * | `umsh_port_flush`, `_invalidate` | What ordinary accesses need beyond those fences |
  * | `umsh_port_own_load`, `_store`, `_add`, `_or`, `_swap_if` | Atomics among one side's threads |
- * | `umsh_port_own_fence` | Acquire and release among one side's threads |
+ * | `umsh_port_own_acquire`, `_release` | Fences among one side's threads |
  * | `umsh_team`, `umsh_team_sync`, `umsh_team_min` | Threads that make a call together |
  * | `umsh_bytes`, `umsh_bytes_at`, `_get`, `_put` | The caller's buffer, in any address space |
  * | `umsh_unit`, `umsh_port_read_*`, `_write_*` | Payload accesses for copy.h, cached or bypassing |

@@ -32,20 +32,17 @@ UMSH_INLINE void umsh_port_store(uint64_t *word, uint64_t value) {
 /* The one-sided acquire only drops L1, where the two-sided fence waits for the link. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 &&                                                        \
     __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-UMSH_INLINE void umsh_port_acquire() {
-    asm volatile("fence.acquire.sys;" ::: "memory");
-}
-UMSH_INLINE void umsh_port_release() {
-    asm volatile("fence.release.sys;" ::: "memory");
-}
+#define UMSH_FENCE(order, scope) asm volatile("fence." order "." scope ";" ::: "memory")
 #else
+#define UMSH_FENCE(order, scope) asm volatile("fence.acq_rel." scope ";" ::: "memory")
+#endif
+
 UMSH_INLINE void umsh_port_acquire() {
-    asm volatile("fence.acq_rel.sys;" ::: "memory");
+    UMSH_FENCE("acquire", "sys");
 }
 UMSH_INLINE void umsh_port_release() {
-    asm volatile("fence.acq_rel.sys;" ::: "memory");
+    UMSH_FENCE("release", "sys");
 }
-#endif
 UMSH_INLINE void umsh_port_seq_cst() {
     asm volatile("fence.sc.sys;" ::: "memory");
 }
@@ -54,8 +51,11 @@ UMSH_INLINE void umsh_port_seq_cst() {
 UMSH_INLINE void umsh_port_flush() {}
 UMSH_INLINE void umsh_port_invalidate() {}
 
-UMSH_INLINE void umsh_port_own_fence() {
-    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+UMSH_INLINE void umsh_port_own_acquire() {
+    UMSH_FENCE("acquire", "gpu");
+}
+UMSH_INLINE void umsh_port_own_release() {
+    UMSH_FENCE("release", "gpu");
 }
 
 UMSH_INLINE uint64_t umsh_port_own_load(const uint64_t *word) {

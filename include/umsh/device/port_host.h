@@ -73,8 +73,9 @@ UMSH_INLINE void umsh_port_seq_cst() {
 UMSH_INLINE void umsh_port_flush() {}
 UMSH_INLINE void umsh_port_invalidate() {}
 
-/* These order by themselves, so the fence has nothing to add. */
-UMSH_INLINE void umsh_port_own_fence() {}
+/* These order by themselves, so the fences have nothing to add. */
+UMSH_INLINE void umsh_port_own_acquire() {}
+UMSH_INLINE void umsh_port_own_release() {}
 UMSH_INLINE uint64_t umsh_port_own_load(const uint64_t *word) {
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }

@@ -43,8 +43,11 @@ UMSH_INLINE void umsh_port_acquire(void) {
 UMSH_INLINE void umsh_port_release(void) {
     UMSH_FENCE(memory_order_release, UMSH_LINK_SCOPE);
 }
-UMSH_INLINE void umsh_port_own_fence(void) {
-    UMSH_FENCE(memory_order_acq_rel, memory_scope_device);
+UMSH_INLINE void umsh_port_own_acquire(void) {
+    UMSH_FENCE(memory_order_acquire, memory_scope_device);
+}
+UMSH_INLINE void umsh_port_own_release(void) {
+    UMSH_FENCE(memory_order_release, memory_scope_device);
 }
 
 typedef ulong umsh_unit;

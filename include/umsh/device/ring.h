@@ -124,7 +124,7 @@ UMSH_INLINE umsh_status umsh_ring_refill(umsh_endpoint *end) {
 UMSH_INLINE umsh_status umsh_ring_claim_shared(umsh_endpoint *end, uint32_t wanted, umsh_run *run) {
     wanted = umsh_least(wanted, UMSH_LARGEST_SHARED_CLAIM);
     for (uint32_t races_lost = 0; races_lost < 64; ++races_lost) {
-        if (!end->found_full) {
+        if (!end->found_busy) {
             const uint64_t claim = umsh_port_own_add(end->own + UMSH_OWN_STATE, (uint64_t)wanted << 32);
             if ((claim & UMSH_CLAIM_SEALED) == 0 && umsh_claim_room(claim) > 0) {
                 run->first = umsh_claim_next(claim);
@@ -134,8 +134,8 @@ UMSH_INLINE umsh_status umsh_ring_claim_shared(umsh_endpoint *end, uint32_t want
             }
         }
         const umsh_status status = umsh_ring_refill(end);
-        end->found_full = status != UMSH_OK;
-        if (end->found_full) {
+        end->found_busy = status != UMSH_OK;
+        if (end->found_busy) {
             umsh_port_back_off();
             return status;
         }
