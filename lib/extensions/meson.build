@@ -1,0 +1,7 @@
+lib_sources += files(
+  'cpu_cache.cpp',
+  'l2_drivers.cpp',
+  'module.cpp',
+  'module_pages.cpp',
+  'report.cpp',
+)

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "error.h"
+#include "extensions/module_pages.h"
 
 namespace umsh {
 namespace {
@@ -111,7 +112,7 @@ size_t page_bytes(umsh_page_size page_size) {
 
 std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
     if (request.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK)
-        fail(UMSH_UNSUPPORTED, "write-combined and uncached pages need the umsh_pages kernel module");
+        return std::make_unique<ModulePages>(request);
 
     const size_t page = page_bytes(request.page_size);
     const bool huge = request.page_size != UMSH_PAGES_BASE && request.size >= huge_page;

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/** @file
+ * What the optional kernel modules add, and explicit maintenance of NVIDIA's GPU L2 cache.
+ *
+ * With `umsh_pages` loaded, umsh_bind() meets requests for write-combined and uncached memory. A call that
+ * needs a module which is absent, of another version or not permitted fails with #UMSH_UNSUPPORTED, and its
+ * message gives the remedy.
+ */
+#ifndef UMSH_EXTENSIONS_H
+#define UMSH_EXTENSIONS_H
+
+#include <umsh/memory.h>
+
+/** Something beyond the vendor's runtime. */
+typedef enum umsh_extension UMSH_ENUM_BASE {
+    UMSH_EXTENSION_NONE = 0,  /**< The runtime and the stock kernel alone. */
+    UMSH_EXTENSION_PAGES = 1, /**< The `umsh_pages` module. */
+    UMSH_EXTENSION_CACHE = 2, /**< The `umsh_cache` module. */
+    UMSH_EXTENSION_GPU_L2 = 3 /**< The L2 calls of the stock drivers of Orin and GB10. */
+} umsh_extension;
+
+/** Whether an extension can be used now, and for what. */
+typedef struct umsh_extension_report {
+    size_t struct_size;   /**< `sizeof` this struct. */
+    const char *name;     /**< Such as "umsh_pages". Never freed. */
+    const char *supplies; /**< What it adds on this kind of CPU. Never freed. */
+    uint32_t available;   /**< 1 if this process can use it. */
+    uint32_t reserved;    /**< 0. */
+    char refusal[512];    /**< Why not, and the remedy. Empty if available. */
+} umsh_extension_report;
+
+/** Describes an extension other than #UMSH_EXTENSION_NONE. Sends a GPU's driver nothing. */
+UMSH_API umsh_status umsh_extension_info(const umsh_context *context, umsh_extension extension,
+                                         umsh_extension_report *report);
+
+/** Tells which extension the library took a binding's pages from, if any. */
+UMSH_API umsh_status umsh_binding_extension(const umsh_memory *memory, umsh_extension *extension);
+
+/**
+ * Drops a range from the CPU's caches without writing it back, so that stores which never reached memory
+ * cannot later overwrite what a device that does not snoop puts there. **Whatever only a cache holds is
+ * lost**, a snooping GPU's results included; bytes outside the range are kept. To read fresh data, use
+ * umsh_invalidate(). Fails with #UMSH_UNSUPPORTED but on arm64, with `umsh_cache`, for writable pages of
+ * `umsh_pages`.
+ */
+UMSH_API umsh_status umsh_invalidate_only(umsh_memory *memory, size_t offset, size_t length);
+
+/**
+ * Writes back and empties the caches of every CPU, stalling them all meanwhile. Fails with #UMSH_UNSUPPORTED
+ * but on x86-64, with `umsh_cache` and `CAP_SYS_ADMIN`.
+ */
+UMSH_API umsh_status umsh_flush_all_cpu_caches(void);
+
+/** A connection to the kernel driver of an integrated NVIDIA GPU. Not yet run on hardware. */
+typedef struct umsh_gpu_l2 umsh_gpu_l2;
+
+/**
+ * Opts in to the L2 operations, which no plan needs or uses. The caller releases @p l2 with
+ * umsh_gpu_l2_close(). Fails with #UMSH_UNSUPPORTED but on Orin and GB10, or if their driver is out of reach.
+ */
+UMSH_API umsh_status umsh_gpu_l2_open(umsh_context *context, umsh_gpu_l2 **l2);
+
+/** Releases the connection. */
+UMSH_API void umsh_gpu_l2_close(umsh_gpu_l2 *l2);
+
+/** Writes back every dirty line of the GPU's L2, whichever process wrote it, and waits until that is done. */
+UMSH_API umsh_status umsh_gpu_l2_clean(umsh_gpu_l2 *l2);
+
+/**
+ * Cleans as umsh_gpu_l2_clean() does, then drops the lines. Neither driver drops without cleaning, so a dirty
+ * line overwrites newer CPU data. L1 is left alone: kernels must still acquire.
+ */
+UMSH_API umsh_status umsh_gpu_l2_clean_invalidate(umsh_gpu_l2 *l2);
+
+#endif

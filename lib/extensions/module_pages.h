@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+// Pages from the umsh_pages kernel module.
+#pragma once
+
+#include <string>
+
+#include "descriptor.h"
+#include "memory/pages.h"
+
+namespace umsh {
+
+// Why the module cannot be used now, with the remedy. Empty if it can.
+std::string module_pages_refusal();
+
+// As from allocate_pages(), of any CPU cache type. That type has been read back from the page tables.
+class ModulePages final : public Pages {
+public:
+    // If `exported`, they have a dma_buf too, which stays theirs.
+    explicit ModulePages(const PageRequest &request, bool exported = false);
+
+private:
+    // An aligned range of addresses, unmapped even if construction fails.
+    struct Reservation {
+        ~Reservation();
+
+        void *start = nullptr;
+        size_t size = 0;
+    };
+
+    void map(const Descriptor &module, size_t alignment);
+
+    Reservation reservation_;
+    Descriptor exported_;
+};
+
+} // namespace umsh
