@@ -18,12 +18,33 @@ endforeach
 cuda_include_dep = declare_dependency(compile_args: cuda_include_args)
 
 offered = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-pinned = {'orin': ['87'], 'spark': ['121']}.get(get_option('platform'), ['87', '90', '121'])
+wanted = {'orin': ['87'], 'spark': ['121']}.get(get_option('platform'), ['87', '90', '121'])
+if get_option('gpu_architectures').length() > 0
+  wanted = get_option('gpu_architectures')
+endif
 # PTX for every other GPU. The protocols need sm_70, and CUDA 13 begins at sm_75.
 oldest = 'sm_70' in offered ? '70' : '75'
 cuda_arch_args = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(oldest), '-Wno-deprecated-gpu-targets']
-foreach architecture : pinned
+foreach architecture : wanted
   if 'sm_' + architecture in offered
     cuda_arch_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
   endif
 endforeach
+
+self_test_fatbin = custom_target(
+  'cuda_self_test.fatbin',
+  input: '../lib/device/self_test_kernel.h',
+  output: 'cuda_self_test.fatbin',
+  depfile: 'cuda_self_test.d',
+  command: [nvcc, '-x', 'cu', '-std=c++17', '--fatbin', cuda_arch_args,
+            '-I', meson.project_source_root() / 'include', '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+)
+lib_sources += custom_target(
+  'cuda_self_test',
+  input: self_test_fatbin,
+  output: 'cuda_self_test.h',
+  command: [embed, '@INPUT@', '@OUTPUT@'],
+)
+lib_sources += files('device.cpp', 'driver.cpp', 'gates.cpp', 'mappings.cpp', 'own_lines.cpp', 'survey.cpp')
+lib_args += '-DUMSH_HAVE_CUDA'
+lib_dependencies += [cuda_include_dep, meson.get_compiler('cpp').find_library('dl', required: false)]

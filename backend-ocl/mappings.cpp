@@ -16,11 +16,6 @@ namespace {
 // The size of long16: the most that OpenCL's allocators promise.
 constexpr cl_uint runtime_alignment = 128;
 
-// What to ask the runtime for, so that an aligned range lies inside.
-size_t padded_size(const MapRequest &request) {
-    return request.size + (request.alignment > runtime_alignment ? request.alignment - runtime_alignment : 0);
-}
-
 // A list of names and values that ends in 0.
 class Properties {
 public:
@@ -51,7 +46,7 @@ public:
 class SvmAllocation : public SvmPointer {
 public:
     SvmAllocation(const Session &session, const MapRequest &request, cl_svm_mem_flags flags)
-        : SvmPointer(nullptr), session_(session), size_(padded_size(request)),
+        : SvmPointer(nullptr), session_(session), size_(padded_size(request, runtime_alignment)),
           base_(clSVMAlloc(session.context.get(), CL_MEM_READ_WRITE | flags, size_, runtime_alignment)) {
         if (base_ == nullptr)
             fail(UMSH_OUT_OF_MEMORY, "clSVMAlloc refused %zu bytes", size_);
@@ -113,7 +108,8 @@ public:
         if (imports)
             properties.add(intel_own_pointer_property, reinterpret_cast<uintptr_t>(request.pages));
         base_ = create("clHostMemAllocINTEL", session.survey.extensions.usm_allocate, session.context.get(),
-                       properties.data(), imports ? request.size : padded_size(request), runtime_alignment);
+                       properties.data(), imports ? request.size : padded_size(request, runtime_alignment),
+                       runtime_alignment);
         if (imports && base_ != request.pages) {
             release();
             fail(UMSH_UNSUPPORTED, "clHostMemAllocINTEL allocated new memory instead of wrapping the pages");

@@ -148,7 +148,9 @@ public:
 // For Device::map(): refuses what the route's facts rule out.
 void check_request(const Device &device, const MapRequest &request);
 
-// For Device::map(): the first address with the request's alignment in a padded allocation.
+// For Device::map(): what to ask of an allocator with less alignment than the request's, and where the
+// aligned range then begins.
+size_t padded_size(const MapRequest &request, size_t allocator_alignment);
 std::byte *aligned_within(void *allocation, const MapRequest &request);
 
 struct Runtime {

@@ -25,6 +25,15 @@ void check_request(const Device &device, const MapRequest &request) {
              request.size, request.pages, route.granularity);
 }
 
+size_t padded_size(const MapRequest &request, size_t allocator_alignment) {
+    size_t size = 0;
+    if (__builtin_add_overflow(request.size,
+                               std::max(request.alignment, allocator_alignment) - allocator_alignment, &size))
+        fail(UMSH_OUT_OF_MEMORY, "%zu bytes aligned to %zu do not fit in memory", request.size,
+             request.alignment);
+    return size;
+}
+
 std::byte *aligned_within(void *allocation, const MapRequest &request) {
     const size_t alignment = std::max<size_t>(request.alignment, 1);
     return static_cast<std::byte *>(allocation) + -reinterpret_cast<uintptr_t>(allocation) % alignment;

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: Apache-2.0
+// An open CUDA device: its context, streams, fences and self-test kernel.
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "error.h"
+#include "gates.h"
+#include "mappings.h"
+#include "own_lines.h"
+
+// Generated.
+#include "cuda_self_test.h"
+
+namespace umsh::cuda {
+namespace {
+
+// The application's context, or a reference to the device's primary one.
+class ContextHold {
+public:
+    ContextHold(CUdevice device, CUcontext adopted)
+        : device_(device), context_(adopted), primary_(adopted == nullptr) {
+        if (primary_)
+            UMSH_CU(cuDevicePrimaryCtxRetain, &context_, device);
+    }
+    ContextHold(const ContextHold &) = delete;
+    ContextHold &operator=(const ContextHold &) = delete;
+    ~ContextHold() {
+        if (primary_)
+            driver().cuDevicePrimaryCtxRelease(device_);
+    }
+
+    CUcontext get() const { return context_; }
+
+private:
+    CUdevice device_;
+    CUcontext context_;
+    bool primary_;
+};
+
+struct Kernels {
+    explicit Kernels(CUcontext context) : module(context) {
+        const Current current(context);
+        UMSH_CU(cuModuleLoadData, module.out(), cuda_self_test);
+        // Under lazy loading it is this call that loads the kernel.
+        UMSH_CU(cuModuleGetFunction, &self_test, module.get(), "umsh_self_test");
+    }
+
+    Owned<CUmodule, &Driver::cuModuleUnload> module;
+    CUfunction self_test = nullptr;
+};
+
+// Loading can wait for every running kernel, so a second umsh_open() uses what the first one loaded.
+std::shared_ptr<const Kernels> kernels_in(CUcontext context) {
+    static std::mutex mutex;
+    static std::map<CUcontext, std::weak_ptr<const Kernels>> loaded;
+    const std::lock_guard lock(mutex);
+    std::erase_if(loaded, [](const auto &entry) { return entry.second.expired(); });
+    std::shared_ptr<const Kernels> kernels = loaded[context].lock();
+    if (kernels == nullptr)
+        loaded[context] = kernels = std::make_shared<const Kernels>(context);
+    return kernels;
+}
+
+// Its context must be current while it is made.
+class EventFence final : public TimedFence {
+public:
+    enum class Timing { off, on };
+
+    EventFence(CUcontext context, Timing timing) : start(context), end(context), context_(context) {
+        if (timing == Timing::on)
+            UMSH_CU(cuEventCreate, start.out(), CU_EVENT_DEFAULT);
+        UMSH_CU(cuEventCreate, end.out(), timing == Timing::on ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    }
+
+    bool passed() override {
+        const Current current(context_);
+        return is_ready(driver().cuEventQuery(end.get()), "cuEventQuery");
+    }
+
+    uint64_t run_ns() override {
+        const Current current(context_);
+        float milliseconds = 0;
+        UMSH_CU(cuEventElapsedTime, &milliseconds, start.get(), end.get());
+        return static_cast<uint64_t>(milliseconds * 1e6F);
+    }
+
+    Event start;
+    Event end;
+
+private:
+    CUcontext context_;
+};
+
+class CudaDevice final : public Device {
+public:
+    CudaDevice(Survey survey, CUcontext adopted)
+        : survey_(std::move(survey)), context_(survey_.device, adopted), kernels_(kernels_in(context_.get())),
+          user_stream_(make_stream(context_.get(), Priority::normal)),
+          private_stream_(make_stream(context_.get(), Priority::highest)), gates_(context_.get()),
+          own_lines_(context_.get()) {}
+
+    const DeviceFacts &facts() const override { return survey_.facts; }
+    const RouteFacts &route(umsh_route route) const override { return survey_.routes.at(route); }
+
+    std::unique_ptr<Mapping> map(const MapRequest &request) override {
+        check_request(*this, request);
+        const Current current(context_.get());
+        return map_route(context_.get(), survey_, request);
+    }
+
+    std::unique_ptr<Fence> fence(umsh_queue queue) override {
+        const Current current(context_.get());
+        auto fence = std::make_unique<EventFence>(context_.get(), EventFence::Timing::off);
+        UMSH_CU(cuEventRecord, fence->end.get(), uncaptured(queue));
+        return fence;
+    }
+
+    // The caller may record or destroy the event next, so a stream of its own takes down its present state.
+    std::unique_ptr<Fence> fence_of_event(umsh_event event) override {
+        const Current current(context_.get());
+        const Stream relay = make_stream(context_.get(), Priority::normal);
+        UMSH_CU(cuStreamWaitEvent, relay.get(), static_cast<CUevent>(event), 0);
+        return fence(relay.get());
+    }
+
+    std::unique_ptr<Fence> fence_of_context() override {
+        if (driver().record_context_event == nullptr)
+            return nullptr;
+        const Current current(context_.get());
+        auto fence = std::make_unique<EventFence>(context_.get(), EventFence::Timing::off);
+        check(driver().record_context_event(context_.get(), fence->end.get()), "cuCtxRecordEvent");
+        return fence;
+    }
+
+    std::unique_ptr<Gate> gate(umsh_queue queue) override {
+        const Current current(context_.get());
+        return gates_.close(uncaptured(queue));
+    }
+
+    std::unique_ptr<OwnLine> own_line() override { return own_lines_.take(); }
+
+    // A fault shows on every stream of the context. Querying the user's would break a capture on it.
+    void poll() override {
+        const Current current(context_.get());
+        is_ready(driver().cuStreamQuery(private_stream_.get()), "cuStreamQuery");
+    }
+
+    umsh_queue private_queue() const override { return private_stream_.get(); }
+
+    std::unique_ptr<TimedFence> launch_self_test(Mapping &scratch) override {
+        const Current current(context_.get());
+        CUstream stream = private_stream_.get();
+        auto fence = std::make_unique<EventFence>(context_.get(), EventFence::Timing::on);
+        void *arguments[] = {static_cast<void *>(&scratch.device)};
+        UMSH_CU(cuEventRecord, fence->start.get(), stream);
+        UMSH_CU(cuLaunchKernel, kernels_->self_test, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr);
+        UMSH_CU(cuEventRecord, fence->end.get(), stream);
+        return fence;
+    }
+
+    umsh_cuda_report cuda() const override {
+        return {.context = context_.get(), .stream = user_stream_.get(), .ordinal = survey_.ordinal};
+    }
+
+    umsh_opencl_report opencl() const override {
+        fail(UMSH_UNSUPPORTED, "%s is a CUDA device and has no OpenCL handles", facts().id.c_str());
+    }
+
+private:
+    const Survey survey_;
+    const ContextHold context_;
+    const std::shared_ptr<const Kernels> kernels_;
+    const Stream user_stream_;
+    const Stream private_stream_;
+    Gates gates_;
+    OwnLines own_lines_;
+};
+
+std::vector<DeviceFacts> list_devices() {
+    std::vector<DeviceFacts> list;
+    for (const CUdevice device : all_devices())
+        list.push_back(facts_of(device, list.size()));
+    return list;
+}
+
+size_t ordinal_of(CUcontext context, const std::vector<CUdevice> &devices) {
+    if (devices.empty())
+        fail(UMSH_NO_DEVICE, "options->cuda_context is set, but the cuda runtime has no device");
+    const Current current(context);
+    CUdevice device = 0;
+    UMSH_CU(cuCtxGetDevice, &device);
+    return static_cast<size_t>(std::ranges::find(devices, device) - devices.begin());
+}
+
+std::unique_ptr<Device> open_device(size_t index, void *application_context) {
+    const std::vector<CUdevice> devices = all_devices();
+    auto *adopted = static_cast<CUcontext>(application_context);
+    const size_t ordinal = adopted != nullptr ? ordinal_of(adopted, devices) : index;
+    Survey survey = survey_device(devices.at(ordinal), ordinal);
+    if (!survey.facts.kernel_protocols)
+        fail(UMSH_UNSUPPORTED, "%s has compute capability %u.%u; libumsh needs 7.0", survey.facts.id.c_str(),
+             survey.facts.architecture / 10, survey.facts.architecture % 10);
+    return std::make_unique<CudaDevice>(std::move(survey), adopted);
+}
+
+} // namespace
+} // namespace umsh::cuda
+
+const umsh::Runtime umsh::cuda_runtime{cuda::list_devices, cuda::open_device};

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+// How each CUDA route maps memory.
+#pragma once
+
+#include <memory>
+
+#include "survey.h"
+
+namespace umsh::cuda {
+
+// `context` must be current.
+std::unique_ptr<Mapping> map_route(CUcontext context, const Survey &survey, const MapRequest &request);
+
+} // namespace umsh::cuda
