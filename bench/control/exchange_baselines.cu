@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: Apache-2.0
+// Requests and replies without libumsh.
+#include <algorithm>
+
+#include <umsh/cuda.h>
+
+#include "cuda_support.cuh"
+
+namespace bench::cuda_baseline {
+namespace {
+
+constexpr uint64_t stop = ~uint64_t{0};
+
+__device__ void answer(const uint4 *request, uint4 *reply, uint32_t units) {
+    for (uint32_t i = threadIdx.x; i < units; i += blockDim.x) {
+        const uint4 words = request[i];
+        reply[i] = {words.x ^ REPLY_MASK, words.y ^ REPLY_MASK, words.z ^ REPLY_MASK, words.w ^ REPLY_MASK};
+    }
+}
+
+__global__ void answer_once(const uint4 *request, uint4 *reply, uint32_t units) {
+    answer(request, reply, units);
+}
+
+__global__ void serve(uint64_t *flags, const uint4 *request, uint4 *reply, uint32_t units) {
+    for (uint64_t round = 1;; ++round) {
+        uint64_t seen = round;
+        if (threadIdx.x == 0)
+            device_spin(
+                [&] { return (seen = SystemWord(flags[0]).load(cuda::memory_order_acquire)) >= round; });
+        if (__syncthreads_or(seen != round))
+            return;
+        answer(request, reply, units);
+        __syncthreads();
+        if (threadIdx.x == 0)
+            SystemWord(flags[line]).store(round, cuda::memory_order_release);
+    }
+}
+
+// The unordered flag has two blocks, which poll out of step. libcu++'s wait has no bound, but `stop` ends it.
+template <Flag flag>
+__global__ void echo_flag(uint64_t *flags, uint64_t rounds) {
+    constexpr bool ordered = flag != Flag::unordered;
+    const SystemWord in(flags[0]), out(flags[line]);
+    for (uint64_t last = 0, seen = 0; seen < rounds; last = seen) {
+        if (flag == Flag::wait_notify)
+            in.wait(seen++, cuda::memory_order_acquire);
+        else if (!device_spin([&] {
+                     return (seen = in.load(ordered ? cuda::memory_order_acquire
+                                                    : cuda::memory_order_relaxed)) != last;
+                 }))
+            return;
+        if (seen <= rounds)
+            out.store(seen, ordered ? cuda::memory_order_release : cuda::memory_order_relaxed);
+        if (flag == Flag::wait_notify)
+            out.notify_one();
+    }
+}
+
+struct Buffers {
+    explicit Buffers(size_t size)
+        : units(static_cast<uint32_t>((size + 15) / 16)),
+          threads(std::clamp((units + 31) / 32 * 32, 32U, 1024U)), request(pinned<uint4>(units)),
+          reply(pinned<uint4>(units)) {}
+
+    // Times `carry`, which turns the request buffer into the reply buffer.
+    template <typename Carry>
+    Timing time(const Exchanges &exchanges, Carry &&carry) const {
+        return exchanges.time([&](const void *from, void *to) {
+            std::memcpy(request.get(), from, exchanges.size);
+            carry();
+            std::memcpy(to, reply.get(), exchanges.size);
+        });
+    }
+
+    uint32_t units;
+    uint32_t threads;
+    Buffer<uint4> request;
+    Buffer<uint4> reply;
+    Stream stream;
+};
+
+// The host's half of a pair of flags. It stops the kernel however the row ends.
+struct Flags {
+    ~Flags() { SystemWord(words[0]).store(stop); }
+
+    void there_and_back() {
+        SystemWord(words[0]).store(++round, cuda::memory_order_release);
+        host_spin([&] { return SystemWord(words[line]).load(cuda::memory_order_acquire) == round; });
+    }
+
+    Buffer<uint64_t> words = pinned<uint64_t>(2 * line);
+    uint64_t round = 0;
+};
+
+} // namespace
+
+void select_device(const Row &row) {
+    umsh_cuda_report cuda{sizeof cuda};
+    check(umsh_cuda_info(row.context, &cuda));
+    check_cuda(cudaSetDevice(cuda.ordinal));
+}
+
+Timing resident_kernel(const Exchanges &exchanges) {
+    const Buffers buffers(exchanges.size);
+    Flags flags;
+    serve<<<1, buffers.threads, 0, buffers.stream.handle>>>(flags.words.get(), buffers.request.get(),
+                                                            buffers.reply.get(), buffers.units);
+    check_cuda(cudaGetLastError());
+    return buffers.time(exchanges, [&] { flags.there_and_back(); });
+}
+
+Timing graph_launch(const Exchanges &exchanges) {
+    const Buffers buffers(exchanges.size);
+    const cudaStream_t stream = buffers.stream.handle;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+    answer_once<<<1, buffers.threads, 0, stream>>>(buffers.request.get(), buffers.reply.get(), buffers.units);
+    check_cuda(cudaStreamEndCapture(stream, &graph));
+    check_cuda(cudaGraphInstantiate(&executable, graph));
+    const Timing timing = buffers.time(exchanges, [&] {
+        check_cuda(cudaGraphLaunch(executable, stream));
+        buffers.stream.finish();
+    });
+    check_cuda(cudaGraphExecDestroy(executable));
+    check_cuda(cudaGraphDestroy(graph));
+    return timing;
+}
+
+Timing copy_launch_copy(const Exchanges &exchanges) {
+    const Buffers buffers(exchanges.size);
+    const cudaStream_t stream = buffers.stream.handle;
+    const auto copy = on_device<uint4>(buffers.units);
+    return buffers.time(exchanges, [&] {
+        check_cuda(cudaMemcpyAsync(copy.get(), buffers.request.get(), exchanges.size, cudaMemcpyHostToDevice,
+                                   stream));
+        answer_once<<<1, buffers.threads, 0, stream>>>(copy.get(), copy.get(), buffers.units);
+        check_cuda(
+            cudaMemcpyAsync(buffers.reply.get(), copy.get(), exchanges.size, cudaMemcpyDeviceToHost, stream));
+        buffers.stream.finish();
+    });
+}
+
+Timing flag_round_trip(const Exchanges &exchanges, Flag flag) {
+    const Stream stream;
+    Flags flags;
+    const uint64_t rounds = calls_for(exchanges.samples);
+    if (flag == Flag::spin)
+        echo_flag<Flag::spin><<<1, 1, 0, stream.handle>>>(flags.words.get(), rounds);
+    else if (flag == Flag::wait_notify)
+        echo_flag<Flag::wait_notify><<<1, 1, 0, stream.handle>>>(flags.words.get(), rounds);
+    else
+        echo_flag<Flag::unordered><<<2, 1, 0, stream.handle>>>(flags.words.get(), rounds);
+    check_cuda(cudaGetLastError());
+    return exchanges.pace([&] { flags.there_and_back(); });
+}
+
+} // namespace bench::cuda_baseline
