@@ -140,7 +140,7 @@ public:
     DmaBuf(CUcontext context, const MapRequest &request) : imported_(context), buffer_(context) {
         CUDA_EXTERNAL_MEMORY_HANDLE_DESC handle{};
         handle.type = static_cast<CUexternalMemoryHandleType>(dma_buf_handle_type);
-        handle.handle.fd = request.dma_buf;
+        handle.handle.fd = request.dma_buf; // unlike an opaque descriptor, it stays the caller's
         handle.size = request.size;
         UMSH_CU(cuImportExternalMemory, imported_.out(), &handle);
         const CUDA_EXTERNAL_MEMORY_BUFFER_DESC whole{.size = request.size};

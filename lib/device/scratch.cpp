@@ -37,17 +37,19 @@ private:
 
 } // namespace
 
-Scratch::Scratch(umsh_context &context, umsh_route route, bool gpu_uncached)
+Scratch::Scratch(umsh_context &context, umsh_route route, bool gpu_uncached, umsh_cpu_cache cpu_cache)
     : context_(context), last_value_(now_ns()) {
     const RouteFacts &facts = context.device->route(route);
     const size_t size = round_up(used_bytes, facts.granularity);
     if (facts.own_pages)
-        pages_ = allocate_pages({.size = size, .page_size = UMSH_PAGES_BASE});
-    mapping_ = context.device->map({.route = route,
-                                    .size = size,
-                                    .alignment = UMSH_LINE,
-                                    .pages = pages_ ? pages_->address : nullptr,
-                                    .gpu_uncached = gpu_uncached});
+        pages_ = allocate_pages({.size = size, .page_size = UMSH_PAGES_BASE, .cpu_cache = cpu_cache});
+    mapping_ =
+        context.device->map({.route = route,
+                             .size = size,
+                             .alignment = UMSH_LINE,
+                             .pages = pages_ ? pages_->address : nullptr,
+                             .write_combined = !facts.own_pages && cpu_cache == UMSH_CPU_CACHE_WRITE_COMBINED,
+                             .gpu_uncached = gpu_uncached});
 }
 
 Scratch::~Scratch() {
@@ -82,7 +84,8 @@ void Scratch::write_orders(uint64_t seed, uint64_t polls) {
     store(UMSH_TEST_SEED, seed);
     store(UMSH_TEST_POLLS, polls);
     store(UMSH_TEST_CHECKSUM, ~(seed ^ polls));
-    for (const unsigned word : {UMSH_TEST_REQUEST, UMSH_TEST_REPLY, UMSH_TEST_CANARY, UMSH_TEST_ECHO})
+    for (const unsigned word :
+         {UMSH_TEST_REQUEST, UMSH_TEST_REPLY, UMSH_TEST_CANARY, UMSH_TEST_PAYLOAD, UMSH_TEST_ECHO})
         store(word, seed);
     store(UMSH_TEST_STOP, 0);
     store(UMSH_TEST_ANSWERED, 0);
@@ -97,8 +100,10 @@ void Scratch::converse(Run &run, uint64_t launched_ns, uint64_t timeout_ns) {
         const bool ended = last_work_->passed();
         const uint64_t before_ns = now_ns();
         const bool replied = load(UMSH_TEST_REPLY) == ~request;
-        if (replied)
+        if (replied) {
+            run.stale_payload |= load(UMSH_TEST_PAYLOAD) != request;
             store(UMSH_TEST_REQUEST, request = fresh_value());
+        }
         run.overwritten |= load(UMSH_TEST_CANARY) != canary;
         store(UMSH_TEST_CANARY, ++canary);
         run.longest_gap_ns = std::max(run.longest_gap_ns, now_ns() - looked_ns);

@@ -17,6 +17,7 @@ public:
         bool echoed = false;         // writes crossed both ways at the kernel's boundaries
         bool answered = false;       // and every request was answered in between
         bool overwritten = false;    // a word that only the CPU writes went back to an older value
+        bool stale_payload = false;  // a reply overtook the write that it released
         uint64_t kernel_ns = 0;      // by the device's clock
         uint64_t longest_gap_ns = 0; // for which the CPU was not watching
     };
@@ -26,7 +27,7 @@ public:
         live,        // with no hand-over, and the CPU sending requests
     };
 
-    Scratch(umsh_context &context, umsh_route route, bool gpu_uncached);
+    Scratch(umsh_context &context, umsh_route route, bool gpu_uncached, umsh_cpu_cache cpu_cache);
     Scratch(const Scratch &) = delete;
     Scratch &operator=(const Scratch &) = delete;
     ~Scratch();

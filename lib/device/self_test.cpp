@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <tuple>
+
+#include <umsh/names.h>
 
 #include "context.h"
 #include "scratch.h"
@@ -73,11 +77,13 @@ public:
             const Scratch::Run live = run(
                 Scratch::Mode::live, static_cast<uint64_t>(static_cast<double>(budget_ns) / turn_ns_) + 1);
             copy_seen_ = live.overwritten || !live.echoed;
+            stale_payload_ = live.answered && live.stale_payload;
             const bool watched = live.longest_gap_ns < std::min(budget_ns, live.kernel_ns) / 4;
             // Overruling the vendor takes more than the shortest wait.
             const bool long_enough = !route_.live_promised || budget_ns != live_budgets_ns.front();
             if (copy_seen_ || live.answered || (watched && long_enough)) {
-                check_.live = live.answered && !copy_seen_ ? Verdict::passed : Verdict::failed;
+                check_.live =
+                    live.answered && !copy_seen_ && !stale_payload_ ? Verdict::passed : Verdict::failed;
                 return;
             }
         }
@@ -97,6 +103,9 @@ public:
             return with(UMSH_BACKING_NO, "the runtime keeps a copy, which it updates at kernel boundaries");
         if (check_.live == Verdict::passed)
             return with(UMSH_BACKING_YES, "writes were seen both ways while a kernel ran");
+        if (stale_payload_)
+            return with(UMSH_BACKING_YES,
+                        "words crossed while a kernel ran, but its release left earlier writes behind");
         if (undecided_)
             return with(UMSH_BACKING_UNVERIFIED, "the CPU never got to run beside the self-test kernel");
         if (check_.live == Verdict::failed && route_.live_promised)
@@ -131,6 +140,7 @@ private:
     RouteCheck check_;
     double turn_ns_ = 1; // one turn of the kernel's loop
     bool copy_seen_ = false;
+    bool stale_payload_ = false;
     bool undecided_ = false;
 };
 
@@ -138,15 +148,14 @@ private:
 
 struct SelfTest::State {
     std::mutex mutex;
-    std::array<std::array<Record, 2>, route_count> records;
+    std::map<std::tuple<umsh_route, bool, umsh_cpu_cache>, Record> records;
     bool launched_before = false;
 
     // Every run shares one queue, so none can start while an abandoned one waits.
     bool wait_until_idle() {
-        for (auto &variants : records)
-            for (Record &record : variants)
-                if (record.scratch != nullptr && !record.scratch->wait_until_idle(run_timeout_ns))
-                    return false;
+        for (auto &[variant, record] : records)
+            if (record.scratch != nullptr && !record.scratch->wait_until_idle(run_timeout_ns))
+                return false;
         return true;
     }
 };
@@ -154,21 +163,23 @@ struct SelfTest::State {
 SelfTest::SelfTest() : state(std::make_unique<State>()) {}
 SelfTest::~SelfTest() = default;
 
-const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_uncached) {
+const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_uncached,
+                              umsh_cpu_cache cpu_cache) {
     if (route == UMSH_ROUTE_DMA_BUF)
         return no_scratch;
     const RouteFacts &facts = context.device->route(route);
     gpu_uncached = gpu_uncached && facts.uncached_flag;
+    cpu_cache = std::max(cpu_cache, UMSH_CPU_CACHE_WRITE_BACK); // the default
 
     SelfTest::State &state = *context.self_test.state;
     const std::lock_guard lock(state.mutex);
-    Record &record = state.records.at(route).at(gpu_uncached ? 1 : 0);
+    Record &record = state.records[{route, gpu_uncached, cpu_cache}];
     if (record.result)
         return *record.result;
     if (!state.wait_until_idle())
         return device_busy;
     if (record.scratch == nullptr)
-        record.scratch = std::make_unique<Scratch>(context, route, gpu_uncached);
+        record.scratch = std::make_unique<Scratch>(context, route, gpu_uncached, cpu_cache);
 
     Examination examination(*record.scratch, facts, state.launched_before);
     try {
@@ -206,7 +217,8 @@ void check_routes_ahead(umsh_context &context) {
             // One broken route must not cost the others. Whoever asks for it gets the error again.
             if (error.status == UMSH_DEVICE_LOST)
                 throw;
-            context.log(UMSH_LOG_WARNING, "the self-test could not try route %u: %s", number, error.what());
+            context.log(UMSH_LOG_WARNING, "the self-test could not try the %s route: %s",
+                        umsh_route_name(route), error.what());
         }
     }
 }

@@ -35,7 +35,8 @@ public:
 
 // For a route that the device has. The result lives as long as the context. umsh_open() tests the routes
 // ahead, so this rarely runs a kernel; it tries again only where the machine was too busy to tell.
-const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_uncached);
+const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_uncached,
+                              umsh_cpu_cache cpu_cache = UMSH_CPU_CACHE_WRITE_BACK);
 
 // Tests the routes now, before the user's kernels can be in the way.
 void check_routes_ahead(umsh_context &context);

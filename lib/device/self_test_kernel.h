@@ -25,6 +25,8 @@ UMSH_TEST_KERNEL void umsh_self_test(UMSH_SHARED uint64_t *scratch) {
     for (uint64_t left = polls; left != 0 && answered < UMSH_TEST_ROUNDS; --left) {
         const uint64_t request = umsh_port_load(scratch + UMSH_TEST_REQUEST);
         if (request != last) {
+            scratch[UMSH_TEST_PAYLOAD] = request;
+            umsh_release_writes();
             umsh_port_store(scratch + UMSH_TEST_REPLY, ~request);
             last = request;
             left = polls;

@@ -19,8 +19,11 @@ enum umsh_test_word {
     UMSH_TEST_REPLY = UMSH_TEST_LINE(3),  /* the complement of the last request */
     UMSH_TEST_CANARY = UMSH_TEST_LINE(4), /* the CPU's alone; only a copy from elsewhere can change it */
 
+    UMSH_TEST_PAYLOAD =
+        UMSH_TEST_LINE(5), /* the last request, by an ordinary store that the reply releases */
+
     /* The kernel writes these as it ends. */
-    UMSH_TEST_ECHO = UMSH_TEST_LINE(5), /* the complement of the seed */
+    UMSH_TEST_ECHO = UMSH_TEST_LINE(6), /* the complement of the seed */
     UMSH_TEST_ANSWERED
 };
 
