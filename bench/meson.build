@@ -4,6 +4,7 @@ if not get_option('bench') and not get_option('tests')
 endif
 subdir('harness')
 subdir('matrix')
+subdir('self_test')
 
 if not get_option('bench')
   subdir_done()
@@ -13,6 +14,7 @@ subdir('tool')
 # Each area adds its rows to these. The rows run in the order of their files.
 bench_sources = []
 bench_dependencies = [harness_dep, tool_dep]
+subdir('context')
 subdir('control')
 subdir('bind')
 subdir('transfer')
@@ -24,5 +26,13 @@ umsh_bench = executable(
   'tool/bench.cpp',
   bench_sources,
   dependencies: [bench_dependencies, json_dep],
-  build_by_default: false,
+  install: true,
 )
+umsh_probe = executable(
+  'umsh-probe',
+  'tool/probe.cpp',
+  dependencies: [tool_dep, json_dep, get_variable('matrix_dep', disabler()), self_test_dep],
+  override_options: ['optimization=0'], # Nothing in that file is timed, and JSON compiles slowly.
+  install: true,
+)
+install_man('tool/umsh-bench.1', 'tool/umsh-probe.1')

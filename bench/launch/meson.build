@@ -6,7 +6,7 @@ launch_args = []
 launch_dependencies = [umsh_dep]
 nvcc_for_kernels = []
 
-if get_variable('have_opencl', false)
+if have_opencl
   launch_sources += files('opencl.cpp')
   launch_args += '-DHAVE_OPENCL'
   launch_dependencies += opencl_dep

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 // umsh-bench: runs the selected rows and prints them.
+#include <cmath>
 #include <cstdio>
 
-#include <nlohmann/json.hpp>
-
+#include "context/open_rows.h"
 #include "harness/runner.h"
 #include "tool/command_line.h"
+#include "tool/json.h"
 
 namespace {
 
 using bench::in_unit;
 using bench::Outcome;
-using Json = nlohmann::ordered_json;
+using tool::Json;
 
 double speedup(const bench::Row &row) {
     return row.baseline->timing.median / row.result->median;
@@ -48,7 +49,7 @@ Json measured_json(const Outcome &outcome) {
     return json;
 }
 
-void print_json(const umsh_device_report &device, bool quick, const std::vector<Outcome> &outcomes) {
+void print_report(const umsh_device_report &device, bool quick, const std::vector<Outcome> &outcomes) {
     Json json;
     json["device"] = device.name;
     json["device_id"] = device.id;
@@ -65,7 +66,7 @@ void print_json(const umsh_device_report &device, bool quick, const std::vector<
         entry["name"] = outcome.name;
         entry["reason"] = outcome.reason;
     }
-    std::puts(json.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+    tool::print_json(json);
 }
 
 void print_heading(const umsh_device_report &device) {
@@ -74,10 +75,19 @@ void print_heading(const umsh_device_report &device) {
                 "speedup");
 }
 
+// About four significant digits, and never an exponent.
+void print_number(double value) {
+    const double size = std::abs(value);
+    std::printf(" %10.*f", size >= 1000 || size == 0 ? 0 : size >= 100 ? 1 : size >= 10 ? 2 : 3, value);
+}
+
 void print_timing(const std::string &label, const bench::Unit &unit, const bench::Timing &timing) {
-    std::printf("%-52s %10.4g %-4s %10.4g %10.4g %10.4g", label.c_str(), in_unit(unit, timing.median),
-                unit.name, in_unit(unit, timing.p99), in_unit(unit, timing.p999),
-                in_unit(bench::microseconds, timing.cpu));
+    std::printf("%-52s", label.c_str());
+    print_number(in_unit(unit, timing.median));
+    std::printf(" %-4s", unit.name);
+    print_number(in_unit(unit, timing.p99));
+    print_number(in_unit(unit, timing.p999));
+    print_number(in_unit(bench::microseconds, timing.cpu));
 }
 
 void print_row(const Outcome &outcome) {
@@ -97,8 +107,11 @@ void print_row(const Outcome &outcome) {
         print_timing("  for scale: " + other.name, row.unit, other.timing);
     }
     std::putchar('\n');
-    for (const auto &[name, value] : row.figures)
-        std::printf("  %-50s %10.4g\n", name.c_str(), value);
+    for (const auto &[name, value] : row.figures) {
+        std::printf("  %-50s", name.c_str());
+        print_number(value);
+        std::putchar('\n');
+    }
 }
 
 int run_rows(const tool::BenchOptions &options) {
@@ -128,14 +141,18 @@ int run_rows(const tool::BenchOptions &options) {
         std::fflush(stdout);
     }
     if (options.json)
-        print_json(device, options.quick, outcomes);
+        print_report(device, options.quick, outcomes);
     return status;
 }
 
 } // namespace
 
 int main(int argc, char **argv) try {
-    return run_rows(tool::parse_bench(argc, argv));
+    const tool::BenchOptions options = tool::parse_bench(argc, argv);
+    if (!options.time_start)
+        return tool::flushed(run_rows(options));
+    bench::print_start_times(*options.time_start, options.open_options());
+    return EXIT_SUCCESS;
 } catch (const std::exception &error) {
     std::fprintf(stderr, "umsh-bench: %s\n", error.what());
     return EXIT_FAILURE;

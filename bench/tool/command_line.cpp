@@ -9,6 +9,7 @@ namespace {
 void add_common(CLI::App &app, CommonOptions &options) {
     app.set_version_flag("--version", app.get_name() + " " + umsh_version());
     app.add_flag("--json", options.json, "Print JSON instead of a table");
+    app.add_flag("--quick", options.quick, "Take few samples, of small inputs");
     app.add_option("--device", options.device, "Such as cuda:0. Default: UMSH_DEVICE, else the best")
         ->type_name("ID");
     app.add_flag("--allow-observed", options.allow_observed, "Also use what the vendor does not guarantee");
@@ -35,9 +36,11 @@ BenchOptions parse_bench(int argc, char **argv) {
     BenchOptions options;
     CLI::App app("Times libumsh beside the vendor's own methods, and checks the data.", "umsh-bench");
     add_common(app, options);
-    app.add_flag("--quick", options.quick, "Take few samples, of small inputs");
     app.add_flag("--list", options.list, "Name the rows without running them");
     app.add_option("PREFIX", options.prefixes, "Run only the rows whose names begin with one of these");
+    app.add_option_function<std::string>("--time-start",
+                                         [&](const std::string &name) { options.time_start = name; })
+        ->group("");
     parse_or_exit(app, argc, argv);
     return options;
 }
@@ -50,6 +53,13 @@ ProbeOptions parse_probe(int argc, char **argv) {
     app.add_flag("--self-test", options.self_test, "Test each of the library's claims on this machine");
     parse_or_exit(app, argc, argv);
     return options;
+}
+
+int flushed(int status) {
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0)
+        return status;
+    std::fputs("the report could not be written to standard output\n", stderr);
+    return EXIT_FAILURE;
 }
 
 } // namespace tool

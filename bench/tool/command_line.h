@@ -2,6 +2,7 @@
 // The command line of both tools. CLI11 compiles slowly, so only command_line.cpp sees it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ constexpr int exit_usage = 2;
 
 struct CommonOptions {
     bool json = false;
+    bool quick = false;
     std::string device;
     bool allow_observed = false;
 
@@ -21,9 +23,9 @@ struct CommonOptions {
 };
 
 struct BenchOptions : CommonOptions {
-    bool quick = false;
     bool list = false;
     std::vector<std::string> prefixes;
+    std::optional<std::string> time_start; // See print_start_times().
 };
 
 struct ProbeOptions : CommonOptions {
@@ -34,5 +36,8 @@ struct ProbeOptions : CommonOptions {
 // Both end the program on --help, --version or a mistake.
 BenchOptions parse_bench(int argc, char **argv);
 ProbeOptions parse_probe(int argc, char **argv);
+
+// `status`, or a failure if the output could not be written in full.
+int flushed(int status);
 
 } // namespace tool

@@ -1,0 +1,1 @@
+bench_sources += files('open_rows.cpp', 'query_rows.cpp')

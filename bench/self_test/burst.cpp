@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "self_test/burst.h"
+
+#include <umsh/policy.h>
+
+namespace self_test {
+
+launch::Owner<umsh_memory> Burst::bind(umsh_scope scope, umsh_route route) const {
+    umsh_bind_options options{sizeof options};
+    options.purpose.scope = scope;
+    options.route = route;
+    options.zeroed = 1;
+    return launch::bind(context, 2 * sizeof(Payload), &options);
+}
+
+KernelStopper::~KernelStopper() {
+    umsh_cancel(object_);
+    try {
+        burst_.program.finish();
+    } catch (const launch::Error &) {
+        // The device is lost, which its next use reports.
+    }
+}
+
+Payload payload_of(uint64_t round) {
+    Payload payload;
+    for (size_t i = 0; i < payload.size(); ++i)
+        payload[i] = (round * payload.size() + i) * 0x9e3779b97f4a7c15; // Odd, so no two words are equal.
+    return payload;
+}
+
+bool is_answer(const Payload &payload, uint64_t round) {
+    Payload expected = payload_of(round);
+    for (uint64_t &word : expected)
+        word = ~word;
+    return payload == expected;
+}
+
+void write_payload(umsh_memory *memory, uint64_t round) {
+    check(umsh_write(memory, 0, payload_of(round).data(), sizeof(Payload), nullptr));
+}
+
+bool holds_answer(const umsh_memory *memory, uint64_t round) {
+    Payload answer;
+    check(umsh_read(memory, sizeof answer, answer.data(), sizeof answer, nullptr));
+    return is_answer(answer, round);
+}
+
+} // namespace self_test
