@@ -25,7 +25,7 @@ require_device() {
     local report
     report=$("$1/bench/umsh-probe" --device opencl:0)
     echo "$report"
-    if ! sed -n '/^Device$/,$p' <<<"$report" | grep -F "$2" >/dev/null; then
+    if ! sed -n '/^\[device\]$/,/^$/p' <<<"$report" | grep -F "$2" >/dev/null; then
         echo "opencl:0 is not the device of $2, which CI installed." >&2
         return 1
     fi

@@ -42,7 +42,7 @@ configure() {
     local directory=$1
     shift
     install_packages g++ meson ninja-build pkg-config python3 libcmocka-dev libcli11-dev nlohmann-json3-dev \
-        ocl-icd-opencl-dev pocl-opencl-icd
+        libdlpack-dev ocl-icd-opencl-dev pocl-opencl-icd
     if [[ ! -f $directory/build.ninja ]]; then
         meson setup "$directory" "$root" "$@" >&2
     elif (($# > 0)); then
