@@ -133,6 +133,11 @@ public:
         return fence;
     }
 
+    void finish() override {
+        const Current current(context_.get());
+        check(driver().cuCtxSynchronize(), "cuCtxSynchronize");
+    }
+
     std::unique_ptr<Gate> gate(umsh_queue queue) override {
         const Current current(context_.get());
         return gates_.close(uncaptured(queue));

@@ -12,6 +12,7 @@
     X(cuCtxGetStreamPriorityRange, "")                                                                       \
     X(cuCtxPopCurrent, "_v2")                                                                                \
     X(cuCtxPushCurrent, "_v2")                                                                               \
+    X(cuCtxSynchronize, "")                                                                                  \
     X(cuDestroyExternalMemory, "")                                                                           \
     X(cuDeviceGet, "")                                                                                       \
     X(cuDeviceGetAttribute, "")                                                                              \

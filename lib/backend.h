@@ -126,6 +126,9 @@ public:
     // After all the work now in the vendor's context, on every queue. Null where the runtime cannot tell.
     virtual std::unique_ptr<Fence> fence_of_context() { return nullptr; }
 
+    // Blocks until all the work in the vendor's context has ended. Does nothing where the runtime cannot.
+    virtual void finish() {}
+
     virtual std::unique_ptr<Gate> gate(umsh_queue queue) = 0;
 
     // Null where kernels keep their own line inside the shared object.
