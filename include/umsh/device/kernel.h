@@ -14,6 +14,7 @@
 
 #include "channel_protocol.h"
 #include "mutex_protocol.h"
+#include "policy.h"
 #include "signal_protocol.h"
 #include "token_protocol.h"
 

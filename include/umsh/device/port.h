@@ -13,8 +13,8 @@
  * | `umsh_port_own_acquire`, `_release` | Fences among one side's threads |
  * | `umsh_team`, `umsh_team_sync`, `umsh_team_min` | Threads that make a call together |
  * | `umsh_bytes`, `umsh_bytes_at`, `_get`, `_put` | The caller's buffer, in any address space |
- * | `umsh_unit`, `umsh_port_read_*`, `_write_*` | Payload accesses for copy.h, cached or bypassing |
- * | `umsh_timer`, `umsh_port_timer`, `_pause`, `_due`, `_back_off` | Deadlines |
+ * | `umsh_unit`, `umsh_port_read_*`, `_write_*` | Payload accesses for copy.h and policy.h, cached or
+ * bypassing | | `umsh_timer`, `umsh_port_timer`, `_pause`, `_due`, `_back_off` | Deadlines |
  *
  * Define `UMSH_PORT` as a header's name to supply another.
  */

@@ -229,6 +229,32 @@ UMSH_INLINE void umsh_port_write_byte(uint8_t *to, uint8_t byte, bool bypass) {
         *to = byte;
 }
 
+UMSH_INLINE uint32_t umsh_port_read_u32(const uint32_t *from, bool bypass) {
+    if (!bypass)
+        return *from;
+    uint32_t value;
+    asm volatile("ld.relaxed.sys.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
+    return value;
+}
+
+UMSH_INLINE void umsh_port_write_u32(uint32_t *to, uint32_t value, bool bypass) {
+    if (bypass)
+        asm volatile("st.relaxed.sys.u32 [%0], %1;" ::"l"(to), "r"(value) : "memory");
+    else
+        *to = value;
+}
+
+UMSH_INLINE uint64_t umsh_port_read_u64(const uint64_t *from, bool bypass) {
+    return bypass ? umsh_port_load(from) : *from;
+}
+
+UMSH_INLINE void umsh_port_write_u64(uint64_t *to, uint64_t value, bool bypass) {
+    if (bypass)
+        umsh_port_store(to, value);
+    else
+        *to = value;
+}
+
 struct umsh_timer {
     uint64_t timeout_ns;
     uint64_t began_ns;

@@ -146,6 +146,19 @@ UMSH_INLINE void umsh_copy_out(umsh_team /*team*/, uint8_t *to, umsh_bytes from,
     memcpy(to, from + offset, size);
 }
 
+UMSH_INLINE uint32_t umsh_port_read_u32(const uint32_t *from, bool /*bypass*/) {
+    return __atomic_load_n(from, __ATOMIC_RELAXED);
+}
+UMSH_INLINE void umsh_port_write_u32(uint32_t *to, uint32_t value, bool /*bypass*/) {
+    __atomic_store_n(to, value, __ATOMIC_RELAXED);
+}
+UMSH_INLINE uint64_t umsh_port_read_u64(const uint64_t *from, bool /*bypass*/) {
+    return umsh_port_load(from);
+}
+UMSH_INLINE void umsh_port_write_u64(uint64_t *to, uint64_t value, bool /*bypass*/) {
+    umsh_port_store(to, value);
+}
+
 /* A budget of polls, unless `sleep` supplies a better way to wait. */
 struct umsh_timer {
     uint64_t left_ns;

@@ -60,6 +60,8 @@ ulong __builtin_IB_lsc_load_global_ulong(const global ulong *, int, enum umsh_ls
 uint __builtin_IB_lsc_load_global_uchar_to_uint(const global uchar *, int, enum umsh_lsc_caching);
 void __builtin_IB_lsc_store_global_ulong(global ulong *, int, ulong, enum umsh_lsc_caching);
 void __builtin_IB_lsc_store_global_uchar_from_uint(global uchar *, int, uint, enum umsh_lsc_caching);
+uint __builtin_IB_lsc_atomic_load_global_uint(volatile global uint *, int, enum umsh_lsc_caching);
+void __builtin_IB_lsc_store_global_uint(global uint *, int, uint, enum umsh_lsc_caching);
 void __builtin_IB_lsc_fence_evict_to_memory(void);
 
 /* The plain builtin could be hoisted out of a polling loop. */
@@ -79,6 +81,9 @@ UMSH_INLINE void umsh_port_invalidate(void) {
     __builtin_IB_lsc_fence_evict_to_memory();
 }
 
+#define UMSH_BYPASS_READ_U32(from)                                                                           \
+    __builtin_IB_lsc_atomic_load_global_uint((volatile global uint *)(from), 0, UMSH_LSC_UNCACHED)
+#define UMSH_BYPASS_WRITE_U32(to, value) __builtin_IB_lsc_store_global_uint(to, 0, value, UMSH_LSC_UNCACHED)
 #define UMSH_BYPASS_READ_UNIT(from) __builtin_IB_lsc_load_global_ulong(from, 0, UMSH_LSC_UNCACHED)
 #define UMSH_BYPASS_READ_BYTE(from)                                                                          \
     (uchar) __builtin_IB_lsc_load_global_uchar_to_uint(from, 0, UMSH_LSC_UNCACHED)
@@ -93,6 +98,11 @@ UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
 UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
     atomic_store_explicit((volatile global atomic_ulong *)word, value, memory_order_relaxed, UMSH_LINK_SCOPE);
 }
+
+#define UMSH_BYPASS_READ_U32(from)                                                                           \
+    atomic_load_explicit((volatile global atomic_uint *)(from), memory_order_relaxed, UMSH_LINK_SCOPE)
+#define UMSH_BYPASS_WRITE_U32(to, value)                                                                     \
+    atomic_store_explicit((volatile global atomic_uint *)(to), value, memory_order_relaxed, UMSH_LINK_SCOPE)
 #else
 /* Intel's atomic load writes the line, which could undo a store by the CPU. The buffer is uncached in L3, and
  * the fence drops L1. */
@@ -104,6 +114,9 @@ UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
 UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
     *(volatile global ulong *)word = value;
 }
+
+#define UMSH_BYPASS_READ_U32(from) (umsh_port_acquire(), *(const volatile global uint *)(from))
+#define UMSH_BYPASS_WRITE_U32(to, value) (*(volatile global uint *)(to) = (value))
 #endif
 
 UMSH_INLINE void umsh_port_flush(void) {}
@@ -146,6 +159,28 @@ UMSH_INLINE void umsh_port_write_byte(global uint8_t *to, uint8_t byte, bool byp
         UMSH_BYPASS_WRITE_BYTE(to, byte);
     else
         *to = byte;
+}
+
+UMSH_INLINE uint32_t umsh_port_read_u32(const global uint32_t *from, bool bypass) {
+    return bypass ? UMSH_BYPASS_READ_U32(from) : *from;
+}
+
+UMSH_INLINE void umsh_port_write_u32(global uint32_t *to, uint32_t value, bool bypass) {
+    if (bypass)
+        UMSH_BYPASS_WRITE_U32(to, value);
+    else
+        *to = value;
+}
+
+UMSH_INLINE uint64_t umsh_port_read_u64(const global uint64_t *from, bool bypass) {
+    return bypass ? umsh_port_load(from) : *from;
+}
+
+UMSH_INLINE void umsh_port_write_u64(global uint64_t *to, uint64_t value, bool bypass) {
+    if (bypass)
+        umsh_port_store(to, value);
+    else
+        *to = value;
 }
 
 #ifdef UMSH_HAS_ORDERED_ATOMICS
