@@ -227,7 +227,7 @@ constexpr Plan try_binding(const Profile &profile, const Binding &binding, const
               binding,
               profile.port,
               running ? UMSH_SCOPE_RUNNING_KERNEL : UMSH_SCOPE_KERNEL_BOUNDARY,
-              running ? binding.live : UMSH_EVIDENCE_GUARANTEED};
+              running ? binding.live : binding.boundary};
     prescribe(plan, request.purpose);
     return plan;
 }
@@ -284,7 +284,7 @@ constexpr Policy cpu_policy(const Plan &plan, const Cpu &cpu, umsh_read_mode mod
         return {uncached ? plan.evidence : UMSH_EVIDENCE_HINT, plan.scope, cpu.stream_load};
     default:
         if (plan.upkeep != Upkeep::none)
-            return {UMSH_EVIDENCE_GUARANTEED, UMSH_SCOPE_KERNEL_BOUNDARY, "memcpy"};
+            return {plan.binding.boundary, UMSH_SCOPE_KERNEL_BOUNDARY, "memcpy"};
         return {plan.evidence, plan.scope, "memcpy"};
     }
 }
@@ -303,43 +303,30 @@ constexpr Policy cpu_policy(const Plan &plan, const Cpu &cpu, umsh_write_mode mo
         return {UMSH_EVIDENCE_HINT, plan.scope, cpu.stream_store};
     default:
         if (plan.upkeep != Upkeep::none)
-            return {UMSH_EVIDENCE_GUARANTEED, UMSH_SCOPE_KERNEL_BOUNDARY, "memcpy"};
+            return {plan.binding.boundary, UMSH_SCOPE_KERNEL_BOUNDARY, "memcpy"};
         return {plan.evidence, plan.scope, "memcpy"};
     }
 }
 
 /** What implements a kernel's read @p mode under @p plan. A kernel's default is to bypass. */
 constexpr Policy gpu_policy(const Plan &plan, umsh_read_mode mode) {
-    const bool ptx = plan.port == Port::ptx;
-    const bool lsc = plan.port == Port::intel_lsc;
+    const PortInstructions &port = port_instructions[static_cast<size_t>(plan.port)];
     if (mode == UMSH_READ_ALONE)
-        return {UMSH_EVIDENCE_GUARANTEED, UMSH_SCOPE_KERNEL_BOUNDARY, ptx ? "ld" : "load"};
+        return {plan.binding.boundary, UMSH_SCOPE_KERNEL_BOUNDARY, port.load};
     if (mode != UMSH_READ_AFTER_INVALIDATE)
-        return {plan.evidence, plan.scope,
-                ptx   ? "ld.relaxed.sys"
-                : lsc ? "lsc load L1UC_L3UC"
-                      : "atomic load"};
-    if (lsc) // no fence is known to drop clean lines from L3
-        return {plan.scope == UMSH_SCOPE_RUNNING_KERNEL ? UMSH_EVIDENCE_HINT : plan.evidence, plan.scope,
-                "fence_evict_to_memory, load"};
-    return {plan.evidence, plan.scope, ptx ? "fence.acq_rel.sys, ld" : "acquire fence, load"};
+        return {plan.evidence, plan.scope, port.bypassing_load};
+    // No fence is known to drop clean lines from Intel's L3.
+    const bool unsure = plan.port == Port::intel_lsc && plan.scope == UMSH_SCOPE_RUNNING_KERNEL;
+    return {unsure ? UMSH_EVIDENCE_HINT : plan.evidence, plan.scope, port.invalidate_and_load};
 }
 
 /** What implements a kernel's write @p mode under @p plan. A kernel's default is to bypass. */
 constexpr Policy gpu_policy(const Plan &plan, umsh_write_mode mode) {
-    const bool ptx = plan.port == Port::ptx;
-    const bool lsc = plan.port == Port::intel_lsc;
+    const PortInstructions &port = port_instructions[static_cast<size_t>(plan.port)];
     if (mode == UMSH_WRITE_ALONE)
-        return {UMSH_EVIDENCE_GUARANTEED, UMSH_SCOPE_KERNEL_BOUNDARY, ptx ? "st" : "store"};
-    if (mode != UMSH_WRITE_THEN_FLUSH)
-        return {plan.evidence, plan.scope,
-                ptx   ? "st.relaxed.sys"
-                : lsc ? "lsc store L1UC_L3UC"
-                      : "atomic store"};
+        return {plan.binding.boundary, UMSH_SCOPE_KERNEL_BOUNDARY, port.store};
     return {plan.evidence, plan.scope,
-            ptx   ? "st, fence.acq_rel.sys"
-            : lsc ? "store, fence_evict_to_memory"
-                  : "store, release fence"};
+            mode == UMSH_WRITE_THEN_FLUSH ? port.store_and_flush : port.bypassing_store};
 }
 
 } // namespace umsh::plan

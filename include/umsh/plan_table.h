@@ -37,6 +37,7 @@ struct Binding {
     umsh_evidence live{};              /**< The best evidence it can have for a running kernel. */
     unsigned traits = 0;               /**< #Trait bits. */
     uint32_t driver_release = 0;       /**< The oldest Intel runtime that maps it so: 2540 for 25.40. */
+    umsh_evidence boundary = UMSH_EVIDENCE_GUARANTEED; /**< Its evidence at kernel boundaries. */
 };
 
 /** How kernels get past their caches. */
@@ -44,7 +45,27 @@ enum class Port {
     atomics,        /**< Standard atomics, on a device that promises them. */
     ptx,            /**< System-scope accesses and fences. */
     intel_lsc,      /**< Cache controls on each access. */
-    intel_uncached, /**< Atomics on a buffer that L3 does not cache. */
+    intel_uncached, /**< Fences and volatile accesses, on a buffer that L3 does not cache. */
+};
+
+/** The instructions behind a kernel's policies. */
+struct PortInstructions {
+    const char *load;                /**< #UMSH_READ_ALONE. */
+    const char *invalidate_and_load; /**< #UMSH_READ_AFTER_INVALIDATE. */
+    const char *bypassing_load;      /**< #UMSH_READ_BYPASS. */
+    const char *store;               /**< #UMSH_WRITE_ALONE. */
+    const char *store_and_flush;     /**< #UMSH_WRITE_THEN_FLUSH. */
+    const char *bypassing_store;     /**< #UMSH_WRITE_BYPASS. */
+};
+
+/** Those of each #Port, in its order. */
+inline constexpr PortInstructions port_instructions[] = {
+    {"load", "acquire fence, load", "atomic load", "store", "store, release fence", "atomic store"},
+    {"ld", "system fence, ld", "ld.relaxed.sys", "st", "st, system fence", "st.relaxed.sys"},
+    {"load", "fence_evict_to_memory, load", "LSC load L1UC_L3UC", "store", "store, fence_evict_to_memory",
+     "LSC store L1UC_L3UC"},
+    {"load", "acquire fence, load", "acquire fence, volatile load", "store", "store, release fence",
+     "volatile store"},
 };
 
 /** The instructions behind the CPU's policies. */

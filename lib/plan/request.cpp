@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "plan/request.h"
 
-#include <string>
-
 #include <umsh/names.h>
 
 #include "arguments.h"
@@ -40,7 +38,8 @@ void check_request(const plan::Request &request) {
     check_value(request.attributes.coherency, 0, UMSH_COHERENCY_TWO_WAY, "attributes.coherency");
 }
 
-void refuse(umsh_platform platform, const plan::Request &request, const plan::Plan &refusal) {
+void refuse(umsh_platform platform, const plan::Request &request, const plan::Plan &refusal,
+            const std::string &remedy) {
     const char *name = umsh_platform_name(platform);
     const std::string parts = explicit_parts(request);
     if (refusal.missing >= plan::Missing::running_kernel)
@@ -48,8 +47,8 @@ void refuse(umsh_platform platform, const plan::Request &request, const plan::Pl
              "this %s device cannot share memory%s with a running kernel: %s; it can at kernel boundaries "
              "(UMSH_SCOPE_KERNEL_BOUNDARY)",
              name, parts.c_str(), refusal.reason);
-    fail(UMSH_UNSUPPORTED, "this %s device has no binding%s; %s is missing: %s", name, parts.c_str(),
-         plan::name_of(refusal.missing), refusal.reason);
+    fail(UMSH_UNSUPPORTED, "this %s device has no binding%s; %s is missing: %s%s%s", name, parts.c_str(),
+         plan::name_of(refusal.missing), refusal.reason, remedy.empty() ? "" : "; ", remedy.c_str());
 }
 
 } // namespace umsh

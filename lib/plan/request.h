@@ -2,6 +2,8 @@
 // The two ways in which a request for a plan fails.
 #pragma once
 
+#include <string>
+
 #include <umsh/plan_rules.h>
 
 namespace umsh {
@@ -10,6 +12,7 @@ namespace umsh {
 void check_request(const plan::Request &request);
 
 // Fails with UMSH_UNSUPPORTED, naming the part that `refusal` found missing.
-[[noreturn]] void refuse(umsh_platform platform, const plan::Request &request, const plan::Plan &refusal);
+[[noreturn]] void refuse(umsh_platform platform, const plan::Request &request, const plan::Plan &refusal,
+                         const std::string &remedy = {});
 
 } // namespace umsh

@@ -1,20 +1,32 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "plan/route_choice.h"
 
+#include <algorithm>
 #include <optional>
 
 #include <umsh/names.h>
 
 #include "context.h"
 #include "device/self_test.h"
+#include "extensions/module_pages.h"
 #include "plan/platform.h"
 #include "plan/request.h"
 
 namespace umsh {
 namespace {
 
+// On arm64 the kernel keeps a cacheable alias of the module's pages.
+#ifdef __aarch64__
+constexpr umsh_evidence module_evidence = UMSH_EVIDENCE_OBSERVED;
+#else
+constexpr umsh_evidence module_evidence = UMSH_EVIDENCE_GUARANTEED;
+#endif
+
 const RouteCheck &check_binding(umsh_context &context, const plan::Binding &binding) {
-    return check_route(context, binding.route, (binding.traits & plan::gpu_uncached_flag) != 0);
+    const bool gpu_uncached = (binding.traits & plan::gpu_uncached_flag) != 0;
+    const umsh_cpu_cache cpu_cache =
+        plan::cpu_uncached(binding) ? binding.cpu_cache.value : UMSH_CPU_CACHE_WRITE_BACK;
+    return check_route(context, binding.route, gpu_uncached, cpu_cache);
 }
 
 // Stands in for plan::Nominal with what the driver and the self-test say.
@@ -24,6 +36,7 @@ struct RealDevice {
     const DeviceFacts &facts = context.device->facts();
     umsh_platform platform = identify_platform(facts);
     bool allow_observed = context.options.allow_observed != 0;
+    bool with_module = false; // own pages get the CPU cache mode that was asked for
     std::optional<Error> first_failure{};
 
     plan::Binding adapt(plan::Binding row) const {
@@ -38,6 +51,11 @@ struct RealDevice {
             if ((row.traits & plan::write_combined_flag) != 0)
                 row = {row.route, {}, {}, {}, row.live};
         }
+        if (with_module && plan::has_own_pages(row.route) && row.route != UMSH_ROUTE_DMA_BUF) {
+            row.cpu_cache = {request.attributes.cpu_cache, UMSH_SOURCE_READ_BACK};
+            row.boundary = module_evidence;
+            row.live = std::min(row.live, module_evidence);
+        }
         return row;
     }
 
@@ -49,6 +67,9 @@ struct RealDevice {
             return {.absent = "this release of the runtime ignores the flag that it needs"};
         if (request.read_only && !route.read_only)
             return {.absent = "it cannot map read-only pages"};
+        if (binding.boundary < UMSH_EVIDENCE_GUARANTEED && !allow_observed)
+            return {.absent = "no vendor promises how a GPU treats such pages; the option allow_observed "
+                              "accepts them if they pass the self-test"};
         try {
             return test(binding, route);
         } catch (const Error &error) {
@@ -92,15 +113,32 @@ struct RealDevice {
     }
 };
 
+// The stock drivers come first. The module allocates base pages, so it can neither import nor give huge ones.
+plan::Plan select_or_refuse(RealDevice &device) {
+    const RouteRequest &request = device.request;
+    plan::Plan plan = plan::select(device.platform, request, device);
+    std::string remedy;
+    if (plan.missing != plan::Missing::nothing && request.attributes.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK &&
+        !request.own_pages && request.attributes.page_size <= UMSH_PAGES_BASE) {
+        remedy = module_pages_refusal();
+        if (remedy.empty()) {
+            device.with_module = true;
+            const plan::Plan second = plan::select(device.platform, request, device);
+            if (second.missing > plan.missing)
+                plan = second;
+        }
+    }
+    if (plan.missing == plan::Missing::nothing)
+        return plan;
+    if (device.first_failure)
+        throw Error(*device.first_failure);
+    refuse(device.platform, request, plan, remedy);
+}
+
 RouteChoice make_choice(umsh_context &context, const RouteRequest &request) {
     check_request(request);
     RealDevice device{context, request};
-    plan::Plan plan = plan::select(device.platform, request, device);
-    if (plan.missing != plan::Missing::nothing) {
-        if (device.first_failure)
-            throw Error(*device.first_failure);
-        refuse(device.platform, request, plan);
-    }
+    plan::Plan plan = select_or_refuse(device);
     if (device.on_pcie() && plan::gpu_rereads(request.purpose))
         plan.staging_wins = true;
 

@@ -2,12 +2,11 @@
 #include <umsh/policy.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "arch/cache.h"
 #include "arguments.h"
 #include "memory/memory.h"
 #include "parallel.h"
+#include "policy/modes.h"
 
 namespace umsh {
 namespace {
@@ -40,37 +39,6 @@ void require_policy(const plan::Plan &plan, Mode mode) {
              "the "
              "GPU does not snoop it; use the default mode",
              policy.implementation);
-}
-
-// Uncached memory has no lines to maintain, only buffers.
-void flush_range(const plan::Plan &plan, const std::byte *begin, size_t length) {
-    if (plan.upkeep == plan::Upkeep::barriers)
-        arch::drain_stores();
-    else
-        arch::clean(begin, length);
-}
-
-void invalidate_range(const plan::Plan &plan, const std::byte *begin, size_t length) {
-    if (plan.upkeep == plan::Upkeep::barriers)
-        arch::order_loads();
-    else
-        arch::invalidate(begin, length);
-}
-
-void copy(const plan::Plan &plan, umsh_read_mode mode, std::byte *to, const std::byte *from, size_t length) {
-    if (mode == UMSH_READ_BYPASS)
-        return arch::stream_load(to, from, length);
-    if (mode == UMSH_READ_AFTER_INVALIDATE)
-        invalidate_range(plan, from, length);
-    std::memcpy(to, from, length);
-}
-
-void copy(const plan::Plan &plan, umsh_write_mode mode, std::byte *to, const std::byte *from, size_t length) {
-    if (mode == UMSH_WRITE_BYPASS)
-        return arch::stream_store(to, from, length);
-    std::memcpy(to, from, length);
-    if (mode == UMSH_WRITE_THEN_FLUSH)
-        flush_range(plan, to, length);
 }
 
 // One share for each thread, since memcpy picks its method by the length. Each thread does its own fences.
