@@ -31,7 +31,7 @@ umsh_bench = executable(
 umsh_probe = executable(
   'umsh-probe',
   'tool/probe.cpp',
-  dependencies: [tool_dep, json_dep, get_variable('matrix_dep', disabler()), self_test_dep],
+  dependencies: [tool_dep, json_dep, matrix_dep, self_test_dep],
   override_options: ['optimization=0'], # Nothing in that file is timed, and JSON compiles slowly.
   install: true,
 )
