@@ -1,7 +1,7 @@
-lib_sources += files(
+platform_source = files('platform.cpp')
+lib_sources += platform_source + files(
   'names.cpp',
   'plan.cpp',
-  'platform.cpp',
   'request.cpp',
   'route_choice.cpp',
 )

@@ -11,8 +11,6 @@
 namespace umsh {
 namespace {
 
-constexpr umsh_platform pinned{UMSH_PINNED_PLATFORM}; // 0 detects
-
 // IP versions cannot tell Raptor Lake from Alder Lake, nor Arrow Lake from Meteor Lake.
 umsh_platform intel_platform(uint32_t pci_id) {
     const auto among = [pci_id](std::initializer_list<uint32_t> ids) {
@@ -49,15 +47,17 @@ umsh_platform own_platform(const DeviceFacts &facts) {
 
 } // namespace
 
-umsh_platform identify_platform(const DeviceFacts &facts) {
-    return pinned == generic_platform(facts) ? pinned : own_platform(facts);
+const umsh_platform pinned_platform{UMSH_PINNED_PLATFORM};
+
+umsh_platform identify_platform(const DeviceFacts &facts, umsh_platform pin) {
+    return pin == generic_platform(facts) ? pin : own_platform(facts);
 }
 
-umsh_platform detect_platform(const DeviceFacts &facts) {
-    const umsh_platform platform = identify_platform(facts);
-    if (pinned != 0 && platform != pinned)
+umsh_platform detect_platform(const DeviceFacts &facts, umsh_platform pin) {
+    const umsh_platform platform = identify_platform(facts, pin);
+    if (pin != 0 && platform != pin)
         fail(UMSH_UNSUPPORTED, "this build is pinned to the platform %s, but %s (%s) is %s",
-             umsh_platform_name(pinned), facts.id.c_str(), facts.name.c_str(), umsh_platform_name(platform));
+             umsh_platform_name(pin), facts.id.c_str(), facts.name.c_str(), umsh_platform_name(platform));
     return platform;
 }
 
