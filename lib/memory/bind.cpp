@@ -77,12 +77,11 @@ Ref<umsh_memory> bind_pages(umsh_context &context, const RouteChoice &choice, st
 } // namespace umsh
 
 umsh_memory::~umsh_memory() {
-    using Reuse = umsh::Pool::Reuse;
     if (lease.span == nullptr)
         return;
     // A binding starts out with the CPU, and taking it back would queue behind the user's kernels.
     const bool reusable = lease.span->kind != 0 && !with_gpu;
-    context->pool.give_back(lease, !reusable ? Reuse::never : fenced ? Reuse::after_fences : Reuse::at_once);
+    context->pool.give_back(lease, {reusable, fenced, unordered});
 }
 
 umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bind_options *options,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cinttypes>
+#include <sys/mman.h>
 
 #include "error.h"
 #include "wait.h"
@@ -39,27 +40,6 @@ void map_block(Block &block, Device &device, const RouteChoice &choice, MapReque
     block.mapping = device.map(request);
 }
 
-void check_pages(const std::byte *address, const Order &order) {
-    if (reinterpret_cast<uintptr_t>(address) % order.alignment != 0)
-        fail(UMSH_UNSUPPORTED, "this route cannot give an alignment of %zu bytes", order.alignment);
-    if (order.page_size == UMSH_PAGES_DEFAULT)
-        return;
-    const PageFacts facts = read_page_facts(address, order.block_size);
-    if (!facts.known)
-        fail(UMSH_UNSUPPORTED,
-             "the page size of this route's memory cannot be read back, so none can be promised");
-    if (order.page_size == UMSH_PAGES_BASE && facts.huge_bytes != 0)
-        fail(UMSH_UNSUPPORTED, "base pages were asked for, but this route's memory has huge pages");
-    if (order.page_size != UMSH_PAGES_BASE &&
-        (facts.huge_bytes != facts.size || facts.page_size() != order.page_size))
-        fail(UMSH_UNSUPPORTED,
-             "the kernel put only %zu of %zu bytes in %s pages; enable transparent huge pages, or reserve "
-             "some in "
-             "/sys/kernel/mm/hugepages",
-             facts.page_size() == order.page_size ? facts.huge_bytes : 0, facts.size,
-             order.page_size == UMSH_PAGES_2M ? "2 MiB" : "1 GiB");
-}
-
 } // namespace
 
 Order make_order(const Device &device, const RouteChoice &choice, size_t size, size_t alignment,
@@ -92,6 +72,15 @@ Order make_order(const Device &device, const RouteChoice &choice, size_t size, s
     return order;
 }
 
+Block::~Block() {
+    if (!on_runtime_heap || !mapping)
+        return;
+    // With the advice left on, each of malloc's later headers here would fault a huge page in.
+    if (size >= huge_page)
+        advise_page_size(mapping->host, size, UMSH_PAGES_BASE);
+    madvise(mapping->host, size, MADV_DONTNEED);
+}
+
 PageFacts Block::page_facts() const {
     const std::lock_guard lock(facts_mutex_);
     if (now_ns() >= facts_expiry_ns_) {
@@ -108,18 +97,17 @@ void create_block(Block &block, Device &device, const Order &order, Progress &pr
     if (route.own_pages) {
         block.pages = allocate_pages({order.block_size, std::max(order.alignment, route.granularity),
                                       order.page_size, choice.effective.cpu_cache, &progress, order.prefill});
-        check_pages(block.pages->address, order);
+        check_huge_pages(*block.pages, order.page_size);
         return map_pages(block, device, choice);
     }
-    // A CPU device's memory is the runtime's heap, not yet touched.
-    const bool heap = device.facts().kind == UMSH_DEVICE_CPU;
-    const bool huge = heap && order.page_size != UMSH_PAGES_BASE && order.block_size >= huge_page;
-    map_block(block, device, choice,
-              {.size = order.block_size, .alignment = std::max(order.alignment, huge ? huge_page : 0)});
-    if (huge || (heap && order.page_size == UMSH_PAGES_BASE))
+    block.on_runtime_heap = device.facts().kind == UMSH_DEVICE_CPU;
+    const bool huge = block.on_runtime_heap && order.block_size >= huge_page;
+    map_block(
+        block, device, choice,
+        {.size = order.block_size, .alignment = std::max(order.alignment, huge ? huge_page : base_page())});
+    if (huge)
         advise_page_size(block.mapping->host, block.size, order.page_size);
     fault_in(block.mapping->host, block.size, &progress);
-    check_pages(block.mapping->host, order);
 }
 
 void map_pages(Block &block, Device &device, const RouteChoice &choice) {

@@ -49,12 +49,15 @@ struct Span {
     // The heap's.
     uint32_t holders = 0; // its binding, and each fence that it waits for; 0 while it is free
     std::list<Span>::iterator position{};
+    Span *next_parked = nullptr;
     FreeSpans::node_type entry{}; // kept while it is held, so that freeing it allocates nothing
 };
 
 enum class Shelf : uint8_t { in_use, kept, surplus, surplus_blocking };
 
 struct Block {
+    ~Block();
+
     // Read back at most once a second.
     PageFacts page_facts() const;
 
@@ -63,6 +66,7 @@ struct Block {
     size_t size = 0;
     bool shared = false;
     bool release_blocks = false;
+    bool on_runtime_heap = false; // as a CPU device's memory is: untouched at first, and kept by malloc after
 
     // The heap's.
     bool reusable = true;

@@ -17,8 +17,8 @@ namespace {
 
 struct CgroupVersion {
     std::string_view file_system;
-    std::string_view controller; // as /proc/self/cgroup and the mount's options list it
-    std::array<const char *, 2> limits;
+    std::string_view controller;        // as /proc/self/cgroup and the mount's options list it
+    std::array<const char *, 2> limits; // the second may be null
     const char *usage;
     std::array<const char *, 2> file_pages; // in memory.stat; these leave out shared memory and locked pages
 };
@@ -28,7 +28,7 @@ constexpr std::array<CgroupVersion, 2> cgroup_versions{{
     {"cgroup2", "", {"/memory.max", "/memory.high"}, "/memory.current", {"active_file", "inactive_file"}},
     {"cgroup",
      "memory",
-     {"/memory.limit_in_bytes", "/memory.memsw.limit_in_bytes"},
+     {"/memory.limit_in_bytes"},
      "/memory.usage_in_bytes",
      {"total_active_file", "total_inactive_file"}},
 }};
@@ -89,7 +89,8 @@ std::vector<std::string> cgroup_directories(const std::string &root, const Cgrou
 uint64_t headroom(const std::string &directory, const CgroupVersion &version) {
     uint64_t limit = no_limit;
     for (const char *file : version.limits)
-        limit = std::min(limit, read_field(directory + file).value_or(no_limit));
+        if (file != nullptr)
+            limit = std::min(limit, read_field(directory + file).value_or(no_limit));
     if (limit == no_limit)
         return UINT64_MAX;
     uint64_t used = read_field(directory + version.usage).value_or(0);

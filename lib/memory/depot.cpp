@@ -24,6 +24,7 @@ Depot::Lock::~Lock() {
 }
 
 void Depot::shut_down() noexcept {
+    finish_parked();
     {
         const Lock lock(*this);
         stopping_ = true;
@@ -33,17 +34,75 @@ void Depot::shut_down() noexcept {
         thread_.join();
 }
 
-void Depot::defer(const void *queue, std::unique_ptr<Fence> fence, Span *span, const Object *object) {
-    std::list<Deferred> entry(1);
+void Depot::give_back(Span &span, Afterlife afterlife) noexcept {
     const Lock lock(*this);
+    span.block->reusable &= afterlife.reusable;
+    if (afterlife.unordered)
+        span.next_parked = parked_.exchange(&span);
+    else
+        heap_.give_back(span);
+}
+
+// Under the lock. The new entry is empty.
+Depot::Deferred &Depot::append(const void *queue) {
     start_thread();
+    std::list<Deferred> entry(1);
     std::list<Deferred> &waiting = deferred_[queue];
-    entry.front() = {std::move(fence), span, Ref<const Object>::adopt(object)};
     waiting.splice(waiting.end(), entry);
-    if (span != nullptr)
-        ++span->holders;
     last_deferred_ns_ = now_ns();
     changed_.notify_all();
+    return waiting.back();
+}
+
+void Depot::defer(const void *queue, std::unique_ptr<Fence> fence, Span *span, const Object *object) {
+    const Lock lock(*this);
+    Deferred &entry = append(queue);
+    entry = {std::move(fence), span, Ref<const Object>::adopt(object)};
+    if (span != nullptr)
+        ++span->holders;
+}
+
+// Gives the parked spans to `settle`, which returns whether it took them. Else they stay parked.
+template <typename Settle>
+void Depot::settle_parked(const Settle &settle) noexcept {
+    Span *first = with_heap([&](const Heap &) { return parked_.exchange(nullptr); });
+    try {
+        if (first == nullptr || settle(first))
+            return;
+    } catch (...) { // NOLINT(bugprone-empty-catch): they stay parked
+    }
+    const Lock lock(*this);
+    while (Span *span = first) {
+        first = span->next_parked;
+        span->next_parked = parked_.exchange(span);
+    }
+}
+
+void Depot::fence_parked() noexcept {
+    settle_parked([&](Span *first) {
+        std::unique_ptr<Fence> fence = device_.fence_of_context();
+        if (!fence)
+            return false;
+        const Lock lock(*this);
+        Deferred &entry = append(this);
+        entry.fence = std::move(fence);
+        entry.parked = first;
+        return true;
+    });
+}
+
+void Depot::finish_parked() noexcept {
+    settle_parked([&](Span *first) {
+        device_.finish();
+        const Lock lock(*this);
+        unpark(first);
+        return true;
+    });
+}
+
+void Depot::unpark(Span *first) noexcept {
+    while (first != nullptr)
+        heap_.give_back(*std::exchange(first, first->next_parked));
 }
 
 // A lost device runs nothing more. Any other failure leaves the work's state unknown, so the memory stays.
@@ -73,6 +132,7 @@ void Depot::collect() noexcept {
         }
         if (first.span != nullptr)
             heap_.give_back(*first.span);
+        unpark(first.parked);
         finished.splice(finished.end(), waiting, waiting.begin());
         if (waiting.empty())
             queue = deferred_.erase(queue);
@@ -137,6 +197,7 @@ bool Depot::device_idle() noexcept try {
 }
 
 void Depot::trim(uint64_t keep) noexcept {
+    finish_parked();
     with_heap([&](Heap &heap) { heap.shrink(keep); });
     while (free_next(Shelf::surplus) || free_next(Shelf::surplus_blocking)) {
     }
@@ -149,8 +210,11 @@ Depot::Figures Depot::figures() {
     const uint64_t kept = heap_.bytes_on(Shelf::kept);
     const uint64_t surplus =
         heap_.bytes_on(Shelf::surplus) + heap_.bytes_on(Shelf::surplus_blocking) + being_freed_;
-    return {heap_.held_bytes(), heap_.bytes_on(Shelf::in_use) - heap_.held_bytes() + kept, surplus,
-            kept + surplus};
+    uint64_t parked = 0;
+    for (const Span *span = parked_; span != nullptr; span = span->next_parked)
+        parked += span->size;
+    const uint64_t gaps = heap_.bytes_on(Shelf::in_use) - heap_.held_bytes();
+    return {heap_.held_bytes(), gaps + kept, surplus, kept + surplus + parked};
 }
 
 void Depot::start_thread() {

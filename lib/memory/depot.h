@@ -15,15 +15,16 @@
 
 namespace umsh {
 
+// What may become of a span once its binding is gone.
+struct Afterlife {
+    bool reusable = true;
+    bool fenced = false; // the depot holds it for a fence too
+    bool unordered =
+        false; // any work that is now in the context may use it; giving it back makes no driver call
+};
+
 class Depot {
 public:
-    // What is let go of once a fence has passed.
-    struct Deferred {
-        std::unique_ptr<Fence> fence;
-        Span *span = nullptr;
-        Ref<const Object> object; // keeps no context alive
-    };
-
     struct Figures {
         uint64_t held = 0;
         uint64_t free = 0;
@@ -43,6 +44,8 @@ public:
         return change(heap_);
     }
 
+    void give_back(Span &span, Afterlife afterlife) noexcept;
+
     // Holds `span`, which may be null, until `fence` passes, and takes `object` over unless this fails.
     // The fences of one `queue` pass in order.
     void defer(const void *queue, std::unique_ptr<Fence> fence, Span *span, const Object *object);
@@ -59,8 +62,10 @@ public:
             free_surplus(false);
     }
 
-    // Likewise, asking the device in any case.
+    // For callers that go to the driver anyway: asks the device in any case, and fences the unordered spans.
     void tidy_now() noexcept {
+        if (parked_.load(std::memory_order_relaxed) != nullptr)
+            fence_parked();
         if (has_surplus())
             free_surplus(true);
     }
@@ -71,6 +76,14 @@ public:
     Figures figures();
 
 private:
+    // What is let go of once a fence has passed.
+    struct Deferred {
+        std::unique_ptr<Fence> fence;
+        Span *span = nullptr;
+        Ref<const Object> object; // keeps no context alive
+        Span *parked = nullptr;
+    };
+
     // Publishes the heap's state as it unlocks.
     class Lock : public std::unique_lock<std::mutex> {
     public:
@@ -81,6 +94,12 @@ private:
         Depot &depot_;
     };
 
+    Deferred &append(const void *queue);
+    template <typename Settle>
+    void settle_parked(const Settle &settle) noexcept;
+    void unpark(Span *first) noexcept;
+    void fence_parked() noexcept;
+    void finish_parked() noexcept;
     void free_surplus(bool ask_device) noexcept;
     bool free_next(Shelf surplus) noexcept;
     bool device_idle() noexcept;
@@ -94,6 +113,7 @@ private:
     alignas(UMSH_LINE) std::atomic<bool> has_surplus_{false};
     std::atomic<uint64_t> next_tidy_ns_{0};
     std::atomic<bool> stopping_{false};
+    std::atomic<Span *> parked_{nullptr}; // unordered spans that have no fence yet; changed under the lock
 
     alignas(UMSH_LINE) std::mutex mutex_;
     std::condition_variable changed_;

@@ -34,8 +34,9 @@ struct umsh_memory final : umsh::Object {
     umsh_attributes requested{};
 
     mutable umsh::Lease lease;
-    mutable std::atomic<bool> fenced{false};   // queued work uses it beyond its last handle
-    mutable std::atomic<bool> with_gpu{false}; // the runtime may have some of it mapped for the GPU
+    mutable std::atomic<bool> fenced{false};    // queued work uses it beyond its last handle
+    mutable std::atomic<bool> unordered{false}; // so may work on queues that nobody can name
+    mutable std::atomic<bool> with_gpu{false};  // the runtime may have some of it mapped for the GPU
 };
 
 namespace umsh {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "pages.h"
+#include "error.h"
 #include "text_file.h"
 
 namespace umsh {
@@ -81,6 +81,19 @@ PageFacts read_page_facts(const std::byte *address, size_t size) {
     });
     facts.known = accounted == size;
     return facts;
+}
+
+void check_huge_pages(const Pages &pages, umsh_page_size page_size) {
+    if (page_size < UMSH_PAGES_2M)
+        return;
+    const PageFacts facts = read_page_facts(pages.address, pages.size);
+    const size_t met = facts.huge_page_bytes == page_bytes(page_size) ? facts.huge_bytes : 0;
+    if (met != pages.size)
+        fail(UMSH_UNSUPPORTED,
+             "the kernel put only %zu of %zu bytes in %s pages; enable transparent huge pages, or reserve "
+             "some in "
+             "/sys/kernel/mm/hugepages",
+             met, pages.size, page_size == UMSH_PAGES_2M ? "2 MiB" : "1 GiB");
 }
 
 } // namespace umsh

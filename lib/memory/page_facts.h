@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include <umsh/attributes.h>
+#include "pages.h"
 
 namespace umsh {
 
@@ -23,5 +23,8 @@ struct PageFacts {
 
 // From /proc/self/smaps, which takes time in proportion to the memory mapped below `address`.
 PageFacts read_page_facts(const std::byte *address, size_t size);
+
+// Where `page_size` asks for huge pages, fails unless all of `pages` are such.
+void check_huge_pages(const Pages &pages, umsh_page_size page_size);
 
 } // namespace umsh

@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
-#include <cstdint>
+#include <cinttypes>
 #include <cstring>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <utility>
 
 #include "error.h"
 #include "extensions/module_pages.h"
+#include "text_file.h"
 
 namespace umsh {
 namespace {
@@ -24,51 +24,8 @@ constexpr int advise_collapse = 25;       // Linux 6.1
 constexpr size_t step = 2 * huge_page;
 constexpr unsigned most_threads = 16;
 
-class AnonymousPages final : public Pages {
-public:
-    ~AnonymousPages() override {
-        if (address != nullptr)
-            munmap(address, size);
-    }
-
-    // False, with errno set, if the kernel refuses.
-    bool map(size_t length, size_t alignment) {
-        // The hole left above keeps the kernel from merging it with a neighbour, which would blur the count
-        // of its huge pages.
-        const size_t slack = alignment > base_page() ? alignment : 0;
-        void *mapped =
-            mmap(nullptr, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (mapped == MAP_FAILED)
-            return false;
-        const auto begin = reinterpret_cast<uintptr_t>(mapped);
-        const size_t head = round_up(begin, alignment) - begin;
-        address = static_cast<std::byte *>(mapped) + head;
-        size = length;
-        if (head != 0)
-            munmap(mapped, head);
-        if (slack != 0)
-            munmap(address + size, slack - head);
-        return true;
-    }
-
-    // Replaces the pages by ones from the hugetlb pool. False if it has too few.
-    bool move_to_hugetlb(size_t page) {
-        const int flags =
-            MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | (std::countr_zero(page) << MAP_HUGE_SHIFT);
-        // A MAP_FIXED that fails may leave a hole for another thread to fill, so the address is only a hint.
-        munmap(address, size);
-        void *mapped = mmap(std::exchange(address, nullptr), size, PROT_READ | PROT_WRITE, flags, -1, 0);
-        if (mapped != MAP_FAILED)
-            address = static_cast<std::byte *>(mapped);
-        return address != nullptr;
-    }
-};
-
-std::unique_ptr<AnonymousPages> map_anonymous(size_t size, size_t alignment) {
-    auto pages = std::make_unique<AnonymousPages>();
-    if (!pages->map(size, alignment))
-        fail_errno("cannot map %zu bytes aligned to %zu", size, alignment);
-    return pages;
+std::string hugetlb_directory(umsh_page_size page_size) {
+    return "/sys/kernel/mm/hugepages/hugepages-" + std::to_string(page_bytes(page_size) / 1024) + "kB/";
 }
 
 // Calls body(address, length) for each step of a range.
@@ -110,6 +67,58 @@ size_t page_bytes(umsh_page_size page_size) {
     return page_size == UMSH_PAGES_2M ? huge_page : base_page();
 }
 
+MappedPages::~MappedPages() {
+    if (address != nullptr)
+        munmap(address, size);
+}
+
+bool MappedPages::map_aligned(size_t length, size_t alignment, int protection, int flags, size_t page) {
+    // A hole is left above, which keeps the kernel from merging the range with a neighbour and so blurring
+    // the count of its transparent huge pages.
+    const size_t slack = alignment > page ? alignment : 0;
+    void *mapped = mmap(nullptr, length + slack, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    if (mapped == MAP_FAILED)
+        return false;
+    const auto begin = reinterpret_cast<uintptr_t>(mapped);
+    const size_t head = slack != 0 ? round_up(begin, alignment) - begin : 0;
+    address = static_cast<std::byte *>(mapped) + head;
+    size = length;
+    if (head != 0)
+        munmap(mapped, head);
+    if (slack != 0)
+        munmap(address + size, slack - head);
+    return true;
+}
+
+// Copy-on-write would part the parent from the pages that the device has, or copy them all at each fork.
+void MappedPages::keep_from_children() {
+    if (madvise(address, size, MADV_DONTFORK) != 0)
+        fail_errno("cannot keep %zu bytes from forked children", size);
+}
+
+void MappedPages::map_private(size_t length, size_t alignment) {
+    if (!map_aligned(length, alignment, PROT_READ | PROT_WRITE, 0, base_page()))
+        fail_errno("cannot map %zu bytes aligned to %zu", length, alignment);
+    keep_from_children();
+}
+
+bool MappedPages::map_hugetlb(size_t length, size_t alignment, size_t page) {
+    const int flags = MAP_HUGETLB | std::countr_zero(page) << MAP_HUGE_SHIFT;
+    if (!map_aligned(length, alignment, PROT_READ | PROT_WRITE, flags, page))
+        return false;
+    keep_from_children();
+    return true;
+}
+
+void MappedPages::map_shared(int descriptor, uint64_t offset, size_t length, size_t alignment) {
+    const int protection = read_only ? PROT_READ : PROT_READ | PROT_WRITE;
+    if (!map_aligned(length, alignment, PROT_NONE, MAP_NORESERVE, base_page()) ||
+        mmap(address, size, protection, MAP_SHARED | MAP_FIXED, descriptor, static_cast<off_t>(offset)) ==
+            MAP_FAILED)
+        fail_errno("cannot map %zu bytes at offset %" PRIu64 " of the descriptor", length, offset);
+    keep_from_children();
+}
+
 std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
     if (request.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK)
         return std::make_unique<ModulePages>(request);
@@ -117,21 +126,18 @@ std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
     const size_t page = page_bytes(request.page_size);
     const bool huge = request.page_size != UMSH_PAGES_BASE && request.size >= huge_page;
     const size_t alignment = std::max({request.alignment, page, huge ? huge_page : 0});
-    auto pages = map_anonymous(request.size, alignment);
+    auto pages = std::make_unique<MappedPages>();
 
-    const bool hugetlb = request.page_size >= UMSH_PAGES_2M && pages->move_to_hugetlb(page);
+    const bool hugetlb =
+        request.page_size >= UMSH_PAGES_2M && pages->map_hugetlb(request.size, alignment, page);
     if (request.page_size == UMSH_PAGES_1G && !hugetlb)
-        fail(UMSH_UNSUPPORTED,
-             "%zu pages of 1 GiB are not free; see /sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages",
-             request.size / page);
-    if (pages->address == nullptr)
-        pages = map_anonymous(request.size, alignment);
+        fail(UMSH_UNSUPPORTED, "the kernel has fewer than %zu free pages of 1 GiB; raise %snr_hugepages",
+             request.size / page, hugetlb_directory(request.page_size).c_str());
+    if (!hugetlb)
+        pages->map_private(request.size, alignment);
     if (!hugetlb && (huge || request.page_size == UMSH_PAGES_BASE))
         advise_page_size(pages->address, pages->size, request.page_size);
 
-    // Copy-on-write would part the parent from the pages that the device has, or copy them all at each fork.
-    if (madvise(pages->address, pages->size, MADV_DONTFORK) != 0)
-        fail_errno("cannot keep %zu bytes from forked children", pages->size);
     if (request.prefill != nullptr)
         (*request.prefill)(pages->address);
     fault_in(pages->address, pages->size, request.progress);
@@ -140,6 +146,12 @@ std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
         madvise(pages->address, pages->size, advise_collapse);
     pages->zeroed = true;
     return pages;
+}
+
+bool hugetlb_has(umsh_page_size page_size, size_t size) {
+    const std::string directory = hugetlb_directory(page_size);
+    return read_field(directory + "free_hugepages").value_or(0) >=
+           read_field(directory + "resv_hugepages").value_or(0) + size / page_bytes(page_size);
 }
 
 void advise_page_size(std::byte *address, size_t size, umsh_page_size page_size) {

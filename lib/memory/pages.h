@@ -40,6 +40,24 @@ public:
     bool zeroed = false;
 };
 
+// Pages that are mapped once, by one of these calls, and unmapped at the end. No forked child inherits them.
+class MappedPages : public Pages {
+public:
+    ~MappedPages() override;
+
+    void map_private(size_t length, size_t alignment);
+
+    // False if the kernel's pool has too few pages of `page` bytes.
+    bool map_hugetlb(size_t length, size_t alignment, size_t page);
+
+    // A file's own pages; writable unless `read_only` is set. The descriptor stays the caller's.
+    void map_shared(int descriptor, uint64_t offset, size_t length, size_t alignment);
+
+private:
+    bool map_aligned(size_t length, size_t alignment, int protection, int flags, size_t page);
+    void keep_from_children();
+};
+
 // Writes to fresh pages before they are faulted, so that each is touched only once.
 using Prefill = std::function<void(std::byte *address)>;
 
@@ -54,6 +72,9 @@ struct PageRequest {
 
 // Fresh, zeroed, faulted pages that a forked child does not inherit. The caller has claimed the budget.
 std::unique_ptr<Pages> allocate_pages(const PageRequest &request);
+
+// Whether the kernel has set enough huge pages aside, which it no longer counts as available memory.
+bool hugetlb_has(umsh_page_size page_size, size_t size);
 
 // Asks for transparent huge pages, or with UMSH_PAGES_BASE for none, in a range not yet faulted.
 void advise_page_size(std::byte *address, size_t size, umsh_page_size page_size);

@@ -19,9 +19,10 @@ Span *remove_cached(Shard &shard, size_t index) {
     return span;
 }
 
-// The kernel set pages of 1 GiB aside long ago, and refuses by itself when they run out.
 BudgetClaim claim_for(const Order &order, uint64_t bytes) {
-    return BudgetClaim(order.page_size == UMSH_PAGES_1G ? 0 : bytes);
+    const bool set_aside = order.page_size == UMSH_PAGES_1G ||
+                           (order.page_size == UMSH_PAGES_2M && hugetlb_has(order.page_size, bytes));
+    return BudgetClaim(set_aside ? 0 : bytes);
 }
 
 } // namespace
@@ -116,21 +117,18 @@ bool Pool::make_room(uint64_t bytes) {
     return true;
 }
 
-void Pool::give_back(const Lease &lease, Reuse reuse) noexcept {
+void Pool::give_back(const Lease &lease, Afterlife afterlife) noexcept {
     Span &span = *lease.span;
-    const size_t bytes = span.size;
-    const auto to_heap = [&](Heap &heap) {
-        span.block->reusable &= reuse != Reuse::never;
-        heap.give_back(span);
-    };
     if (lease.shard == nullptr)
-        return depot.with_heap(to_heap);
+        return depot.give_back(span, afterlife);
 
+    const size_t bytes = span.size;
+    const bool plain = afterlife.reusable && !afterlife.fenced && !afterlife.unordered;
     Shard &shard = *lease.shard;
     std::unique_lock lock(shard.mutex);
-    if (reuse != Reuse::at_once || !cache(shard, span))
-        depot.with_heap(to_heap);
-    if (depot.has_surplus()) {
+    if (!plain || !cache(shard, span))
+        depot.give_back(span, afterlife);
+    if (depot.has_surplus() && !afterlife.unordered) {
         lock.unlock();
         depot.tidy();
         lock.lock();

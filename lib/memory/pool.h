@@ -42,10 +42,8 @@ public:
     // For pages that are never reused.
     Lease take_pages(const RouteChoice &choice, std::unique_ptr<Pages> pages);
 
-    enum class Reuse : uint8_t { at_once, after_fences, never };
-
     // This and disown() may destroy the context, and the pool with it.
-    void give_back(const Lease &lease, Reuse reuse) noexcept;
+    void give_back(const Lease &lease, Afterlife afterlife) noexcept;
 
     // From here on the lease counts as awaiting release, and does not keep the context alive.
     void disown(Lease &lease) noexcept;
