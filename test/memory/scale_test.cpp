@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+// Many bindings, and large ones.
+#include <umsh/cuda.h>
+
+#ifdef HAVE_CUDA
+#include "launch/cuda_driver.h"
+#endif
+
+#include "fixture.h"
+
+namespace test {
+namespace {
+
+void a_million_mixed_binds_leave_memory_flat(void ** /*state*/) {
+    constexpr uint64_t limit = 64 * mib;
+    const Context context = open_with_pool(limit);
+    std::mt19937_64 random(3);
+    std::vector<Memory> live(256);
+    const auto churn = [&](int binds) {
+        for (int count = 0; count < binds; ++count) {
+            Memory &slot = live[random() % live.size()];
+            slot.reset();
+            slot = bind(context, random() % (size_t{2} << random() % 22) + 1);
+        }
+        for (Memory &slot : live)
+            slot.reset();
+        assert_true(eventually([&] { return held(context) <= limit; }));
+        assert_ok(umsh_trim(context.get(), 0));
+        return resident_bytes();
+    };
+    const uint64_t warm = churn(100'000);
+    assert_in_range(churn(1'000'000), 0, warm + 16 * mib);
+    assert_int_equal(held(context), 0);
+}
+
+void a_hundred_thousand_bindings_live_at_once(void ** /*state*/) {
+    const Context context = open_with_pool();
+    std::vector<Memory> live(100'000);
+    for (size_t index = 0; index < live.size(); ++index) {
+        live[index] = bind(context, 8 + index % 1000);
+        *launch::host<size_t>(live[index]) = index;
+    }
+    assert_int_equal(usage(context).bindings, live.size());
+    assert_true(usage(context).pooled < 4 * mib);
+    for (size_t index = 0; index < live.size(); ++index) {
+        assert_int_equal(*launch::host<size_t>(live[index]), index);
+        assert_int_equal(info(live[index].get()).size, 8 + index % 1000);
+    }
+}
+
+#ifdef HAVE_CUDA
+// Copies the whole binding into device memory with one call, and back after clearing it.
+void check_with_driver_copy(const umsh_cuda_report &cuda, const Memory &memory, size_t size) {
+    void *device = nullptr;
+    assert_ok(umsh_device_pointer(memory.get(), &device));
+    CUdeviceptr copy = 0;
+    CUDA_CALL(cuCtxSetCurrent, cuda.context);
+    CUDA_CALL(cuMemAlloc, &copy, size);
+    CUDA_CALL(cuMemcpy, copy, reinterpret_cast<CUdeviceptr>(device), size);
+    std::memset(bytes(memory), 0, size);
+    CUDA_CALL(cuMemcpy, reinterpret_cast<CUdeviceptr>(device), copy, size);
+    CUDA_CALL(cuMemFree, copy);
+    const auto *words = launch::host<uint64_t>(memory);
+    uint64_t wrong = 0;
+    for (uint64_t i = 0; i < size / sizeof *words; ++i)
+        wrong += words[i] != 3 * i + 1 ? 1 : 0;
+    assert_int_equal(wrong, 0);
+}
+#endif
+
+void five_gibibytes_work_to_the_last_byte_or_name_the_limit(void ** /*state*/) {
+    constexpr size_t size = 5 * gib;
+    const Context context = open_with_pool();
+    if (usage(context).budget < 3 * size)
+        skip();
+    umsh_memory *bound = nullptr;
+    const umsh_status status = umsh_bind(context.get(), size, nullptr, &bound);
+    if (status != UMSH_OK)
+        return assert_fails(status, UMSH_OUT_OF_MEMORY, "this device's limit of");
+    const Memory memory(bound);
+    launch::Program program(context.get(), memory_kernels);
+    check_with_kernel(program, memory);
+#ifdef HAVE_CUDA
+    umsh_cuda_report cuda{sizeof cuda};
+    if (umsh_cuda_info(context.get(), &cuda) == UMSH_OK)
+        check_with_driver_copy(cuda, memory, size);
+#endif
+}
+
+} // namespace
+
+int run_scale_tests() {
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(a_million_mixed_binds_leave_memory_flat),
+        cmocka_unit_test(a_hundred_thousand_bindings_live_at_once),
+        cmocka_unit_test(five_gibibytes_work_to_the_last_byte_or_name_the_limit),
+    };
+    return cmocka_run_group_tests_name("scale", tests, nullptr, nullptr);
+}
+
+} // namespace test
