@@ -16,24 +16,22 @@ int invalidate(const Mapped &mapping) {
     return maintain(UMSH_CACHE_INVALIDATE, mapping.address() + 1, mapping.size - 2);
 }
 
-void any_readable_range_can_be_cleaned(void **) {
-    leaks_nothing([](const Cgroup &) {
-        const Mapped ordinary(130 * page);
-        const Buffer buffer(UMSH_TYPE_WRITE_COMBINED, ordinary.size);
-        for (const Mapped *mapping : {&ordinary, &buffer.map}) {
-            fill(*mapping, 3);
-            assert_int_equal(mprotect(mapping->bytes, page, PROT_READ), 0);
-            for (const umsh_cache_operation operation : cleans) {
-                for (const size_t offset : {size_t{0}, size_t{63}, page - 1})
-                    for (const size_t length : {size_t{0}, size_t{1}, 64 * page, mapping->size - offset})
-                        assert_int_equal(maintain(operation, mapping->address() + offset, length), 0);
-            }
-            assert_true(holds(*mapping, 3));
+void any_readable_range_can_be_cleaned(const Cgroup &) {
+    const Mapped ordinary(130 * page);
+    const Buffer buffer(UMSH_TYPE_WRITE_COMBINED, ordinary.size);
+    for (const Mapped *mapping : {&ordinary, &buffer.map}) {
+        fill(*mapping, 3);
+        assert_int_equal(mprotect(mapping->bytes, page, PROT_READ), 0);
+        for (const umsh_cache_operation operation : cleans) {
+            for (const size_t offset : {size_t{0}, size_t{63}, page - 1})
+                for (const size_t length : {size_t{0}, size_t{1}, 64 * page, mapping->size - offset})
+                    assert_int_equal(maintain(operation, mapping->address() + offset, length), 0);
         }
-    });
+        assert_true(holds(*mapping, 3));
+    }
 }
 
-void other_addresses_are_refused(void **) {
+void other_addresses_are_refused(const Cgroup &) {
     const Mapped mapping(3 * page);
     assert_int_equal(mprotect(mapping.bytes + 2 * page, page, PROT_NONE), 0);
     for (const umsh_cache_operation operation : cleans) {
@@ -45,7 +43,7 @@ void other_addresses_are_refused(void **) {
     }
 }
 
-void invalidating_needs_writable_pages_of_the_module(void **) {
+void invalidating_needs_writable_pages_of_the_module(const Cgroup &) {
     const Buffer buffer(UMSH_TYPE_WRITE_BACK, 70 * page);
     if (!arm64) {
         assert_int_equal(invalidate(buffer.map), EOPNOTSUPP);
@@ -64,7 +62,7 @@ void invalidating_needs_writable_pages_of_the_module(void **) {
     assert_int_equal(invalidate(Mapped(page)), EACCES);
 }
 
-void flushing_everything_needs_privilege(void **) {
+void flushing_everything_needs_privilege(const Cgroup &) {
     const Descriptor device = open_file("/dev/umsh_cache");
     const auto flush = [&] { return send(device, UMSH_CACHE_FLUSH_ALL, umsh_cache_flush_all{version}); };
     assert_int_equal(flush(), arm64 ? EOPNOTSUPP : 0);
@@ -79,10 +77,10 @@ void flushing_everything_needs_privilege(void **) {
 
 int run_cache_tests() {
     const CMUnitTest tests[] = {
-        cmocka_unit_test(any_readable_range_can_be_cleaned),
-        cmocka_unit_test(other_addresses_are_refused),
-        cmocka_unit_test(invalidating_needs_writable_pages_of_the_module),
-        cmocka_unit_test(flushing_everything_needs_privilege),
+        leak_free_test(any_readable_range_can_be_cleaned),
+        leak_free_test(other_addresses_are_refused),
+        leak_free_test(invalidating_needs_writable_pages_of_the_module),
+        leak_free_test(flushing_everything_needs_privilege),
     };
     return cmocka_run_group_tests_name("umsh_cache", tests, nullptr, nullptr);
 }

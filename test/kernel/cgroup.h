@@ -53,16 +53,20 @@ private:
 };
 
 // Runs `body` in a process and cgroup of its own, of which not one page may remain.
-inline void leaks_nothing(const std::function<void(const Cgroup &)> &body) {
+template <void (*body)(const Cgroup &)>
+void without_leaks(void **) {
     const Cgroup cgroup;
-    assert_int_equal(in_child([&] {
-                         cgroup.join();
-                         body(cgroup);
-                     }),
-                     0);
+    const int ending = in_child([&] {
+        cgroup.join();
+        body(cgroup);
+    });
+    set_limit_mib(0);
+    assert_int_equal(ending, 0);
     eventually([&] { return used_pages() == 0 && cgroup.kernel_pages() == 0; });
     assert_int_equal(used_pages(), 0);
     assert_int_equal(cgroup.kernel_pages(), 0);
 }
 
 } // namespace test
+
+#define leak_free_test(body) (CMUnitTest{#body, test::without_leaks<body>})

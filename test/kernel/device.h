@@ -130,8 +130,13 @@ struct Mapped {
 
 struct Buffer {
     Buffer(umsh_memory_type type, size_t size, uint64_t flags = 0)
-        : device(open_pages()),
-          map((assert_int_equal(allocate(device, type, size, flags), 0), device.get()), size) {}
+        : device(allocated(type, size, flags)), map(device.get(), size) {}
+
+    static Descriptor allocated(umsh_memory_type type, size_t size, uint64_t flags) {
+        Descriptor opened = open_pages();
+        assert_int_equal(allocate(opened, type, size, flags), 0);
+        return opened;
+    }
 
     umsh_pages_query query(const Mapped &mapping) const {
         umsh_pages_query request{version, 0, mapping.address(), mapping.size};
@@ -172,7 +177,7 @@ inline pid_t start_child(const std::function<void()> &body) {
     return child;
 }
 
-// 0, or the signal that ended it.
+// The signal that ended it, or its exit status negated.
 inline int finish_child(pid_t child) {
     int status = 0;
     assert_int_equal(waitpid(child, &status, 0), child);

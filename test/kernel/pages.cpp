@@ -4,6 +4,8 @@
 #include <csignal>
 #include <linux/dma-buf.h>
 #include <linux/io_uring.h>
+#include <list>
+#include <sched.h>
 #include <sys/uio.h>
 
 #include "camera.h"
@@ -29,7 +31,7 @@ std::vector<uint64_t> frames_of(const Mapped &mapping) {
     return frames;
 }
 
-void each_type_is_zeroed_and_in_the_page_tables(void **) {
+void each_type_is_zeroed_and_in_the_page_tables(const Cgroup &) {
     for (const umsh_memory_type type : types) {
         for (const size_t size : {page, run + 3 * page}) {
             const Buffer buffer(type, size);
@@ -41,7 +43,7 @@ void each_type_is_zeroed_and_in_the_page_tables(void **) {
     }
 }
 
-void the_type_survives_changes_to_the_mapping(void **) {
+void the_type_survives_changes_to_the_mapping(const Cgroup &) {
     for (const umsh_memory_type type : types) {
         const Buffer buffer(type, 8 * page);
         const Mapped &map = buffer.map;
@@ -64,7 +66,7 @@ void the_type_survives_changes_to_the_mapping(void **) {
     }
 }
 
-void runs_are_contiguous(void **) {
+void runs_are_contiguous(const Cgroup &) {
     const Buffer buffer(UMSH_TYPE_WRITE_COMBINED, 9 * run, UMSH_ALLOCATE_CONTIGUOUS);
     assert_int_equal(buffer.query(buffer.map).contiguous_bytes, 9 * run);
     assert_type(buffer.query(buffer.map), UMSH_TYPE_WRITE_COMBINED);
@@ -77,17 +79,23 @@ void runs_are_contiguous(void **) {
     assert_int_equal(buffer.query(Mapped(buffer.device.get(), 2 * run - page)).contiguous_bytes, run);
 }
 
-void freed_pages_are_ordinary_again(void **) {
+void freed_pages_are_ordinary_again(const Cgroup &) {
+    // Each CPU hands its own freed pages out first.
+    cpu_set_t one_cpu{};
+    CPU_SET(0, &one_cpu);
+    assert_int_equal(sched_setaffinity(0, sizeof one_cpu, &one_cpu), 0);
     for (const umsh_memory_type type : {UMSH_TYPE_WRITE_COMBINED, UMSH_TYPE_UNCACHED}) {
-        const std::vector<uint64_t> freed = frames_of(Buffer(type, 2 * run).map);
-        const Buffer later(UMSH_TYPE_WRITE_BACK, 16 * run);
-        const std::vector<uint64_t> reused = frames_of(later.map);
-        assert_true(std::ranges::find_first_of(reused, freed) != reused.end());
-        assert_type(later.query(later.map), UMSH_TYPE_WRITE_BACK);
+        const std::vector<uint64_t> freed = frames_of(Buffer(type, 256 * page).map);
+        std::list<Buffer> later;
+        for (bool reused = false; !reused;) {
+            const Buffer &buffer = later.emplace_back(UMSH_TYPE_WRITE_BACK, 256 * page);
+            assert_type(buffer.query(buffer.map), UMSH_TYPE_WRITE_BACK);
+            reused = std::ranges::find_first_of(freed, frames_of(buffer.map)) != freed.end();
+        }
     }
 }
 
-void direct_io_reads_into_them(void **) {
+void direct_io_reads_into_them(const Cgroup &) {
     for (const umsh_memory_type type : types) {
         const Buffer buffer(type, 40 * page);
         const Mapped source(buffer.map.size);
@@ -99,54 +107,50 @@ void direct_io_reads_into_them(void **) {
     }
 }
 
-void a_pin_may_outlive_the_descriptor(void **) {
-    leaks_nothing([](const Cgroup &cgroup) {
-        constexpr size_t size = 256 * page;
-        io_uring_params parameters{};
-        const Descriptor ring(static_cast<int>(syscall(SYS_io_uring_setup, 1, &parameters)));
-        int ends[2];
-        assert_int_equal(pipe(ends), 0);
-        assert_int_equal(fcntl(ends[1], F_SETPIPE_SZ, size), size);
+void a_pin_may_outlive_the_descriptor(const Cgroup &cgroup) {
+    constexpr size_t size = 256 * page;
+    io_uring_params parameters{};
+    const Descriptor ring(static_cast<int>(syscall(SYS_io_uring_setup, 1, &parameters)));
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(fcntl(ends[1], F_SETPIPE_SZ, size), size);
+    {
+        // io_uring takes the GPU drivers' long-term pin. Linux 6.1's takes no device's mapping at all.
+        const Buffer buffer(UMSH_TYPE_UNCACHED, size);
+        const iovec range{buffer.map.bytes, size};
+        if (syscall(SYS_io_uring_register, ring.get(), IORING_REGISTER_BUFFERS, &range, 1) != 0) {
+            assert_int_equal(errno, EOPNOTSUPP);
+            assert_int_equal(vmsplice(ends[1], &range, 1, 0), size);
+        }
+    }
+    assert_int_equal(used_pages(), 0);
+    assert_true(cgroup.kernel_pages() >= size / page);
+}
+
+void a_dma_buf_shares_the_pages_and_keeps_them(const Cgroup &) {
+    for (const umsh_memory_type type : types) {
+        Descriptor exported;
         {
-            // io_uring takes the GPU drivers' long-term pin. Linux 6.1's takes no device's mapping at all.
-            const Buffer buffer(UMSH_TYPE_UNCACHED, size);
-            const iovec range{buffer.map.bytes, size};
-            if (syscall(SYS_io_uring_register, ring.get(), IORING_REGISTER_BUFFERS, &range, 1) != 0) {
-                assert_int_equal(errno, EOPNOTSUPP);
-                assert_int_equal(vmsplice(ends[1], &range, 1, 0), size);
-            }
+            const Buffer buffer(type, run + page);
+            exported = export_pages(buffer.device);
+            fill(buffer.map, type);
+            assert_type(buffer.query(Mapped(exported.get(), run)), type);
         }
-        assert_int_equal(used_pages(), 0);
-        assert_true(cgroup.kernel_pages() >= size / page);
-    });
+        assert_int_equal(fcntl(exported.get(), F_GETFD), FD_CLOEXEC);
+        assert_int_equal(lseek(exported.get(), 0, SEEK_END), run + page);
+
+        // DRM_IOCTL_PRIME_FD_TO_HANDLE: vgem attaches to it and maps it for DMA.
+        const Descriptor gpu = open_file("/dev/dri/card0");
+        const std::array<int, 3> import{0, 0, exported.get()};
+        assert_int_equal(send(gpu, _IOWR('d', 0x2e, int[3]), import), 0);
+        assert_int_equal(send(exported, DMA_BUF_IOCTL_SYNC, dma_buf_sync{DMA_BUF_SYNC_RW}), 0);
+        assert_true(holds(Mapped(exported.get(), run + page), type));
+        assert_int_equal(send(exported, DMA_BUF_IOCTL_SYNC, dma_buf_sync{DMA_BUF_SYNC_RW | DMA_BUF_SYNC_END}),
+                         0);
+    }
 }
 
-void a_dma_buf_shares_the_pages_and_keeps_them(void **) {
-    leaks_nothing([](const Cgroup &) {
-        for (const umsh_memory_type type : types) {
-            Descriptor exported;
-            {
-                const Buffer buffer(type, run + page);
-                exported = export_pages(buffer.device);
-                fill(buffer.map, type);
-                assert_type(buffer.query(Mapped(exported.get(), run)), type);
-            }
-            assert_int_equal(fcntl(exported.get(), F_GETFD), FD_CLOEXEC);
-            assert_int_equal(lseek(exported.get(), 0, SEEK_END), run + page);
-
-            // DRM_IOCTL_PRIME_FD_TO_HANDLE: vgem attaches to it and maps it for DMA.
-            const Descriptor gpu = open_file("/dev/dri/card0");
-            const std::array<int, 3> import{0, 0, exported.get()};
-            assert_int_equal(send(gpu, _IOWR('d', 0x2e, int[3]), import), 0);
-            assert_int_equal(send(exported, DMA_BUF_IOCTL_SYNC, dma_buf_sync{DMA_BUF_SYNC_RW}), 0);
-            assert_true(holds(Mapped(exported.get(), run + page), type));
-            assert_int_equal(
-                send(exported, DMA_BUF_IOCTL_SYNC, dma_buf_sync{DMA_BUF_SYNC_RW | DMA_BUF_SYNC_END}), 0);
-        }
-    });
-}
-
-void a_camera_writes_into_a_dma_buf(void **) {
+void a_camera_writes_into_a_dma_buf(const Cgroup &) {
     for (const umsh_memory_type type : types) {
         const Buffer buffer(type, 43 * page);
         Camera(V4L2_MEMORY_DMABUF).film(Camera::red, export_pages(buffer.device).get());
@@ -154,7 +158,7 @@ void a_camera_writes_into_a_dma_buf(void **) {
     }
 }
 
-void mappings_stay_within_the_pages(void **) {
+void mappings_stay_within_the_pages(const Cgroup &) {
     const auto map_error = [](const Descriptor &file, size_t size, int flags, off_t offset) {
         return mmap(nullptr, size, PROT_READ, flags, file.get(), offset) == MAP_FAILED ? errno : 0;
     };
@@ -176,38 +180,36 @@ void mappings_stay_within_the_pages(void **) {
                      SIGBUS);
 }
 
-void pages_are_charged_and_limited(void **) {
-    leaks_nothing([](const Cgroup &cgroup) {
-        set_limit_mib(8);
-        const Buffer held(UMSH_TYPE_WRITE_COMBINED, 3 * run);
-        assert_int_equal(used_pages(), 3 * run / page);
-        assert_true(cgroup.kernel_pages() >= 3 * run / page);
-        assert_int_equal(allocate(open_pages(), UMSH_TYPE_WRITE_BACK, run + page), EDQUOT);
-        assert_int_equal(allocate(open_pages(), UMSH_TYPE_WRITE_BACK, run), 0);
-        set_limit_mib(0);
+void pages_are_charged_and_limited(const Cgroup &cgroup) {
+    set_limit_mib(8);
+    const Buffer held(UMSH_TYPE_WRITE_COMBINED, 3 * run);
+    assert_int_equal(used_pages(), 3 * run / page);
+    assert_true(cgroup.kernel_pages() >= 3 * run / page);
+    assert_int_equal(allocate(open_pages(), UMSH_TYPE_WRITE_BACK, run + page), EDQUOT);
+    assert_int_equal(allocate(open_pages(), UMSH_TYPE_WRITE_BACK, run), 0);
+    set_limit_mib(0);
 
-        // The refusal comes part of the way through, and kills nobody.
-        cgroup.limit(15 * run);
-        for (const uint64_t flags : {0, UMSH_ALLOCATE_CONTIGUOUS})
-            assert_int_equal(allocate(open_pages(), UMSH_TYPE_UNCACHED, 20 * run, flags), ENOMEM);
-        assert_int_equal(used_pages(), 3 * run / page);
-    });
+    // The refusal comes part of the way through, and kills nobody.
+    cgroup.limit(15 * run);
+    for (const uint64_t flags : {0, UMSH_ALLOCATE_CONTIGUOUS})
+        assert_int_equal(allocate(open_pages(), UMSH_TYPE_UNCACHED, 20 * run, flags), ENOMEM);
+    assert_int_equal(used_pages(), 3 * run / page);
 }
 
 } // namespace
 
 int run_pages_tests() {
     const CMUnitTest tests[] = {
-        cmocka_unit_test(each_type_is_zeroed_and_in_the_page_tables),
-        cmocka_unit_test(the_type_survives_changes_to_the_mapping),
-        cmocka_unit_test(runs_are_contiguous),
-        cmocka_unit_test(freed_pages_are_ordinary_again),
-        cmocka_unit_test(direct_io_reads_into_them),
-        cmocka_unit_test(a_pin_may_outlive_the_descriptor),
-        cmocka_unit_test(a_dma_buf_shares_the_pages_and_keeps_them),
-        cmocka_unit_test(a_camera_writes_into_a_dma_buf),
-        cmocka_unit_test(mappings_stay_within_the_pages),
-        cmocka_unit_test(pages_are_charged_and_limited),
+        leak_free_test(each_type_is_zeroed_and_in_the_page_tables),
+        leak_free_test(the_type_survives_changes_to_the_mapping),
+        leak_free_test(runs_are_contiguous),
+        leak_free_test(freed_pages_are_ordinary_again),
+        leak_free_test(direct_io_reads_into_them),
+        leak_free_test(a_pin_may_outlive_the_descriptor),
+        leak_free_test(a_dma_buf_shares_the_pages_and_keeps_them),
+        leak_free_test(a_camera_writes_into_a_dma_buf),
+        leak_free_test(mappings_stay_within_the_pages),
+        leak_free_test(pages_are_charged_and_limited),
     };
     return cmocka_run_group_tests_name("umsh_pages", tests, nullptr, nullptr);
 }

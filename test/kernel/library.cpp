@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+// libumsh on real modules and drivers, in a guest with an OpenCL device.
+#include "launch/owners.h"
+
+#include "camera.h"
+
+extern const launch::Kernels transfer_kernels;
+
+namespace test {
+namespace {
+
+using Binding = launch::Owner<umsh_memory>;
+
+launch::Owner<umsh_context> context;
+std::unique_ptr<launch::Program> program;
+
+void invert(const Binding &binding, size_t size) {
+    program->run("invert", 1, 1, binding, uint64_t{size / sizeof(uint32_t)});
+}
+
+umsh_bind_options caching(umsh_cpu_cache cache) {
+    return {.struct_size = sizeof(umsh_bind_options), .attributes = {.cpu_cache = cache}};
+}
+
+umsh_extension supplier_of(const Binding &binding) {
+    umsh_extension extension{};
+    assert_ok(umsh_binding_extension(binding.get(), &extension));
+    return extension;
+}
+
+void both_modules_are_reported(void **) {
+    for (const umsh_extension extension : {UMSH_EXTENSION_PAGES, UMSH_EXTENSION_CACHE}) {
+        umsh_extension_report report{sizeof report};
+        assert_ok(umsh_extension_info(context.get(), extension, &report));
+        assert_true(report.available);
+        assert_string_equal(report.refusal, "");
+    }
+    assert_int_equal(supplier_of(launch::bind(context.get(), page)), UMSH_EXTENSION_NONE);
+}
+
+void transfer(umsh_cpu_cache cache, size_t size) {
+    const umsh_bind_options options = caching(cache);
+    const Binding binding = launch::bind(context.get(), size, &options);
+    umsh_binding_report report{sizeof report};
+    assert_ok(umsh_binding_info(binding.get(), &report));
+    assert_int_equal(report.effective.cpu_cache, cache);
+    assert_int_equal(report.cpu_cache_source, UMSH_SOURCE_READ_BACK);
+    assert_int_equal(report.same_backing, UMSH_BACKING_YES);
+    assert_int_equal(supplier_of(binding), UMSH_EXTENSION_PAGES);
+
+    std::vector<uint8_t> bytes = pattern(size, cache);
+    const umsh_write_options writing{sizeof writing, UMSH_WRITE_BYPASS};
+    assert_ok(umsh_write(binding.get(), 0, bytes.data(), size, &writing));
+    invert(binding, size);
+
+    std::vector<uint8_t> result(size);
+    const umsh_read_options reading{sizeof reading, UMSH_READ_BYPASS};
+    assert_ok(umsh_read(binding.get(), 0, result.data(), size, &reading));
+    for (uint8_t &byte : bytes)
+        byte = ~byte;
+    assert_memory_equal(result.data(), bytes.data(), size);
+}
+
+void write_combined_and_uncached_memory_carry_data(void **) {
+    for (const umsh_cpu_cache cache : {UMSH_CPU_CACHE_WRITE_COMBINED, UMSH_CPU_CACHE_UNCACHED})
+        for (const size_t size : {size_t{100}, run + 4})
+            transfer(cache, size);
+}
+
+void pages_are_aligned_limited_and_given_back(void **) {
+    umsh_bind_options options = caching(UMSH_CPU_CACHE_WRITE_COMBINED);
+    assert_ok(umsh_trim(context.get(), 0));
+    const uint64_t before = used_pages();
+    options.alignment = 4 * run;
+    Binding binding = launch::bind(context.get(), 4 * run, &options);
+    assert_int_equal(reinterpret_cast<uintptr_t>(launch::host<void>(binding)) % options.alignment, 0);
+    assert_int_equal(used_pages(), before + 4 * run / page);
+
+    umsh_memory *refused = nullptr;
+    set_limit_mib(10);
+    assert_fails(umsh_bind(context.get(), 4 * run, &options, &refused), UMSH_OUT_OF_MEMORY, "limit_mib");
+    set_limit_mib(0);
+    options.attributes.page_size = UMSH_PAGES_2M;
+    assert_fails(umsh_bind(context.get(), run, &options, &refused), UMSH_UNSUPPORTED, "base pages");
+
+    binding.reset();
+    assert_ok(umsh_trim(context.get(), 0));
+    assert_int_equal(used_pages(), before);
+}
+
+void cache_operations_follow_the_cpu_and_the_caller(void **) {
+    const Binding binding = launch::bind(context.get(), page);
+    assert_fails(umsh_invalidate_only(binding.get(), 0, UMSH_WHOLE), UMSH_UNSUPPORTED, "only arm64");
+    assert_ok(umsh_flush_all_cpu_caches());
+    assert_int_equal(in_child([] {
+                         assert_int_equal(seteuid(nobody), 0);
+                         assert_fails(umsh_flush_all_cpu_caches(), UMSH_UNSUPPORTED, "render group");
+                         assert_int_equal(seteuid(0), 0);
+                         assert_int_equal(chown("/dev/umsh_cache", nobody, 0), 0);
+                         assert_int_equal(seteuid(nobody), 0);
+                         assert_fails(umsh_flush_all_cpu_caches(), UMSH_UNSUPPORTED, "CAP_SYS_ADMIN");
+                     }),
+                     0);
+    assert_int_equal(chown("/dev/umsh_cache", 0, 0), 0);
+}
+
+int open_device(void **) {
+    context = launch::make<umsh_context>(umsh_open, nullptr);
+    program = std::make_unique<launch::Program>(context.get(), transfer_kernels);
+    return 0;
+}
+
+int close_device(void **) {
+    program.reset();
+    context.reset();
+    return 0;
+}
+
+} // namespace
+} // namespace test
+
+int main() {
+    using namespace test;
+    require_guest();
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(both_modules_are_reported),
+        cmocka_unit_test(write_combined_and_uncached_memory_carry_data),
+        cmocka_unit_test(pages_are_aligned_limited_and_given_back),
+        cmocka_unit_test(cache_operations_follow_the_cpu_and_the_caller),
+    };
+    return cmocka_run_group_tests_name("library", tests, open_device, close_device);
+}
