@@ -8,12 +8,12 @@
 namespace umsh {
 namespace {
 
-// Such as " with CPU cache write-back and GPU cache uncached", or nothing for a request of defaults.
+// Such as "CPU cache write-back and GPU cache uncached", or nothing for a request of defaults.
 std::string explicit_parts(const plan::Request &request) {
     std::string parts;
     const auto add = [&parts](bool given, const char *label, const char *value) {
         if (given)
-            parts.append(parts.empty() ? " with " : " and ").append(label).append(value);
+            parts.append(parts.empty() ? "" : " and ").append(label).append(value);
     };
     const umsh_attributes &asked = request.attributes;
     add(request.route != UMSH_ROUTE_DEFAULT, "route ", umsh_route_name(request.route));
@@ -46,9 +46,10 @@ void refuse(umsh_platform platform, const plan::Request &request, const plan::Pl
         fail(UMSH_UNSUPPORTED,
              "this %s device cannot share memory%s with a running kernel: %s; it can at kernel boundaries "
              "(UMSH_SCOPE_KERNEL_BOUNDARY)",
-             name, parts.c_str(), refusal.reason);
-    fail(UMSH_UNSUPPORTED, "this %s device has no binding%s; %s is missing: %s%s%s", name, parts.c_str(),
-         plan::name_of(refusal.missing), refusal.reason, remedy.empty() ? "" : "; ", remedy.c_str());
+             name, parts.empty() ? "" : (" (" + parts + ")").c_str(), refusal.reason);
+    fail(UMSH_UNSUPPORTED, "this %s device has no binding%s; %s is missing: %s%s%s", name,
+         parts.empty() ? "" : (" with " + parts).c_str(), plan::name_of(refusal.missing), refusal.reason,
+         remedy.empty() ? "" : "; ", remedy.c_str());
 }
 
 } // namespace umsh
