@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "self_test/burst.h"
 
-#include <umsh/policy.h>
-
 namespace self_test {
 
 launch::Owner<umsh_memory> Burst::bind(umsh_scope scope, umsh_route route) const {
@@ -34,16 +32,6 @@ bool is_answer(const Payload &payload, uint64_t round) {
     for (uint64_t &word : expected)
         word = ~word;
     return payload == expected;
-}
-
-void write_payload(umsh_memory *memory, uint64_t round) {
-    check(umsh_write(memory, 0, payload_of(round).data(), sizeof(Payload), nullptr));
-}
-
-bool holds_answer(const umsh_memory *memory, uint64_t round) {
-    Payload answer;
-    check(umsh_read(memory, sizeof answer, answer.data(), sizeof answer, nullptr));
-    return is_answer(answer, round);
 }
 
 } // namespace self_test

@@ -30,8 +30,10 @@ struct Burst {
         return tally;
     }
 
-    launch::Owner<umsh_signal> signal(umsh_direction direction) const {
-        return launch::make<umsh_signal>(umsh_signal_create, context, direction, nullptr);
+    launch::Owner<umsh_signal> signal(umsh_direction direction,
+                                      umsh_scope scope = UMSH_SCOPE_RUNNING_KERNEL) const {
+        const umsh_signal_options options{sizeof options, scope};
+        return launch::make<umsh_signal>(umsh_signal_create, context, direction, &options);
     }
 
     // Zeroed, and large enough for a payload and its answer.
@@ -53,10 +55,6 @@ private:
 
 Payload payload_of(uint64_t round);
 bool is_answer(const Payload &payload, uint64_t round);
-
-// Both go through the binding's default policies.
-void write_payload(umsh_memory *memory, uint64_t round);
-bool holds_answer(const umsh_memory *memory, uint64_t round);
 
 // litmus.cpp
 Tally cross_boundaries(const Burst &burst, umsh_route route);

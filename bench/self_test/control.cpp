@@ -112,22 +112,23 @@ Tally serve_between_kernels(const Burst &burst) {
     });
 }
 
-// The kernel is queued before its input is written, so it is right only if the queue held it back.
 Tally gate_queue(const Burst &burst) {
-    const auto asked = burst.signal(UMSH_TO_GPU);
-    const auto answered = burst.signal(UMSH_TO_CPU);
-    const auto memory = burst.bind(UMSH_SCOPE_RUNNING_KERNEL);
+    const auto asked = burst.signal(UMSH_TO_GPU, UMSH_SCOPE_KERNEL_BOUNDARY);
+    const auto answered = burst.signal(UMSH_TO_CPU, UMSH_SCOPE_KERNEL_BOUNDARY);
+    const auto memory = burst.bind(UMSH_SCOPE_KERNEL_BOUNDARY);
     umsh_queue queue = burst.program.queue().handle();
     const KernelStopper stopper(burst, asked.get());
     return burst.repeat([&](uint64_t round) {
+        *launch::host<Payload>(memory) = payload_of(round);
+        check(umsh_hand_to_gpu(memory.get(), 0, UMSH_WHOLE, queue));
         check(umsh_enqueue_wait(asked.get(), round, queue, PATIENCE));
         burst.program.launch("answer_once", 1, 1, memory);
         check(umsh_enqueue_set(answered.get(), round, queue));
-        const bool held_back = umsh_wait(answered.get(), round, UMSH_MILLISECOND / 10) == UMSH_TIMEOUT;
-        write_payload(memory.get(), round);
+        const bool held_back = umsh_wait(answered.get(), round, UMSH_MILLISECOND) == UMSH_TIMEOUT;
         check(umsh_set(asked.get(), round));
         check(umsh_wait(answered.get(), round, PATIENCE));
-        return held_back && holds_answer(memory.get(), round);
+        check(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, PATIENCE));
+        return held_back && is_answer(launch::host<Payload>(memory)[1], round);
     });
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include <umsh/device/port.h>
+#include <umsh/policy.h>
 
 #include "self_test/burst.h"
 
@@ -26,10 +27,12 @@ Tally pass_messages(const Burst &burst, umsh_route route, bool ordered) {
     const KernelStopper stopper(burst, asked.get());
     burst.program.launch("pass_messages", 1, 1, asked, answered, memory, uint32_t{ordered});
     return burst.repeat([&](uint64_t round) {
-        write_payload(memory.get(), round);
+        Payload payload = payload_of(round);
+        check(umsh_write(memory.get(), 0, payload.data(), sizeof payload, nullptr));
         check((ordered ? umsh_set : umsh_set_relaxed)(asked.get(), round));
         check((ordered ? umsh_wait : umsh_wait_relaxed)(answered.get(), round, PATIENCE));
-        return holds_answer(memory.get(), round);
+        check(umsh_read(memory.get(), sizeof payload, payload.data(), sizeof payload, nullptr));
+        return is_answer(payload, round);
     });
 }
 

@@ -63,7 +63,8 @@ Check judge(const Claim &claim, const Burst &burst, int bursts) {
         if (claim.twin)
             run_bursts(claim.twin, burst, bursts, result.twin.emplace());
     } catch (const launch::Error &error) {
-        result.verdict = error.status == UMSH_UNSUPPORTED ? Verdict::skipped : Verdict::failed;
+        const bool never_claimed = error.status == UMSH_UNSUPPORTED && result.tally.rounds == 0;
+        result.verdict = never_claimed ? Verdict::skipped : Verdict::failed;
         result.detail = std::string(umsh_status_name(error.status)) + ": " + error.what();
     }
     if (result.tally.violations != 0) {

@@ -252,7 +252,9 @@ private:
         report_["matrix"] = Json::array();
         std::vector<matrix::Cell> cells;
         try {
-            cells = matrix::run(context, options_.quick ? 10 : 2000);
+            // A kernel on the CPU may share a core with this thread, and then a round takes milliseconds.
+            const bool on_cpu = ask<umsh_device_report>(umsh_context_info, context).kind == UMSH_DEVICE_CPU;
+            cells = matrix::run(context, options_.quick ? 10 : on_cpu ? 200 : 2000);
         } catch (const launch::Error &error) {
             if (error.status != UMSH_UNSUPPORTED)
                 throw;

@@ -4,10 +4,11 @@ launch_test = executable(
   dependencies: [test_dep, launch_dep],
 )
 harness_test = executable('harness_test', 'harness_test.cpp', dependencies: [test_dep, harness_dep])
+wrapped = ['read', 'receive', 'acquire', 'release', 'lock', 'enqueue_wait', 'enqueue_set', 'signal_value']
 self_test_test = executable(
   'self_test_test',
   'self_test_test.cpp',
-  link_args: '-Wl,--wrap=umsh_read,--wrap=umsh_receive,--wrap=umsh_acquire,--wrap=umsh_lock,--wrap=umsh_release,--wrap=umsh_enqueue_wait,--wrap=umsh_signal_value',
+  link_args: '-Wl,--wrap=umsh_' + ',--wrap=umsh_'.join(wrapped),
   dependencies: [test_dep, self_test_dep],
 )
 with_device = executable('with_device', 'with_device.cpp', dependencies: test_dep)

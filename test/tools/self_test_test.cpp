@@ -50,6 +50,12 @@ WRAP(umsh_enqueue_wait)(umsh_signal *signal, uint64_t value, umsh_queue queue, u
     return broken == "gate" ? UMSH_OK : __real_umsh_enqueue_wait(signal, value, queue, timeout_ns);
 }
 
+// Lets the work behind an open gate finish, however busy the machine is.
+WRAP(umsh_enqueue_set)(umsh_signal *signal, uint64_t value, umsh_queue queue) {
+    const umsh_status status = __real_umsh_enqueue_set(signal, value, queue);
+    return broken == "gate" ? umsh_wait(signal, value, 60 * UMSH_SECOND) : status;
+}
+
 // Neither side seems to have seen the other's store.
 WRAP(umsh_signal_value)(const umsh_signal *signal, uint64_t *value) {
     *value = 0;
@@ -60,9 +66,9 @@ namespace {
 
 using self_test::Verdict;
 
-void assert_all_fail(void **state, const char *fault, const char *prefix, double seconds = 0.001) {
+void assert_all_fail(void **state, const char *fault, const char *prefix) {
     broken = fault;
-    const auto checks = self_test::run(test::context_of(state), seconds, prefix);
+    const auto checks = self_test::run(test::context_of(state), 0.001, prefix);
     broken = "";
     assert_false(checks.empty());
     for (const self_test::Check &result : checks) {
@@ -92,7 +98,7 @@ void a_jammed_mutex_fails(void **state) {
 }
 
 void an_open_gate_fails(void **state) {
-    assert_all_fail(state, "gate", "control/queue-signal", 0.3);
+    assert_all_fail(state, "gate", "control/queue-signal");
 }
 
 } // namespace

@@ -53,10 +53,10 @@ class Tools(unittest.TestCase):
         tried = {check["check"] for check in report["self_test"] if check["rounds"] > 0}
         claimed = {f"backing/{route['route']}/boundary" for route in report["routes"] if route["scope"]}
         claimed |= {f"backing/{r['route']}/live" for r in report["routes"] if r["scope"] == "running kernel"}
-        if all(operation["scope"] == "running kernel" for operation in report["control"]):
+        claimed |= {"control/channel/boundary", "control/queue-signal"}
+        if any(operation["scope"] == "running kernel" for operation in report["control"]):
             claimed |= {c["check"] for c in report["self_test"] if not c["check"].startswith("backing/")}
             self.assertTrue(any(cell["rounds"] > 0 for cell in report["matrix"]))
-        self.assertTrue(claimed)
         self.assertLessEqual(claimed, tried)
 
     def test_every_row_is_measured_or_skipped(self):
