@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "device/patience.h"
 #include "error.h"
 #include "gates.h"
 #include "mappings.h"
@@ -50,14 +51,14 @@ struct Kernels {
     CUfunction self_test = nullptr;
 };
 
-// Loading can wait for every running kernel, so a second umsh_open() uses what the first one loaded.
-std::shared_ptr<const Kernels> kernels_in(CUcontext context) {
+// Loading waits for every running kernel, so a second umsh_open() uses what the first one loaded.
+std::shared_ptr<const Kernels> kernels_in(CUcontext context, bool may_load) {
     static std::mutex mutex;
     static std::map<CUcontext, std::weak_ptr<const Kernels>> loaded;
     const std::lock_guard lock(mutex);
     std::erase_if(loaded, [](const auto &entry) { return entry.second.expired(); });
     std::shared_ptr<const Kernels> kernels = loaded[context].lock();
-    if (kernels == nullptr)
+    if (kernels == nullptr && may_load)
         loaded[context] = kernels = std::make_shared<const Kernels>(context);
     return kernels;
 }
@@ -95,10 +96,14 @@ private:
 class CudaDevice final : public Device {
 public:
     CudaDevice(Survey survey, CUcontext adopted)
-        : survey_(std::move(survey)), context_(survey_.device, adopted), kernels_(kernels_in(context_.get())),
+        : survey_(std::move(survey)), context_(survey_.device, adopted),
           user_stream_(make_stream(context_.get(), Priority::normal)),
           private_stream_(make_stream(context_.get(), Priority::highest)), gates_(context_.get()),
-          own_lines_(context_.get()) {}
+          own_lines_(context_.get()) {
+        // Making a stream can wait for running kernels too, so none is made later.
+        for (size_t made = 0; made < relay_count; ++made)
+            relays_.push_back(make_stream(context_.get(), Priority::normal));
+    }
 
     const DeviceFacts &facts() const override { return survey_.facts; }
     const RouteFacts &route(umsh_route route) const override { return survey_.routes.at(route); }
@@ -116,12 +121,14 @@ public:
         return fence;
     }
 
-    // The caller may record or destroy the event next, so a stream of its own takes down its present state.
+    // The caller may record or destroy the event next, so a spare stream takes down its present state.
     std::unique_ptr<Fence> fence_of_event(umsh_event event) override {
         const Current current(context_.get());
-        const Stream relay = make_stream(context_.get(), Priority::normal);
-        UMSH_CU(cuStreamWaitEvent, relay.get(), static_cast<CUevent>(event), 0);
-        return fence(relay.get());
+        const std::lock_guard lock(relay_mutex_);
+        // Behind an earlier event the fence is late, but never early.
+        const auto relay = std::find_if(relays_.begin(), relays_.end() - 1, is_idle);
+        UMSH_CU(cuStreamWaitEvent, relay->get(), static_cast<CUevent>(event), 0);
+        return fence(relay->get());
     }
 
     std::unique_ptr<Fence> fence_of_context() override {
@@ -148,10 +155,18 @@ public:
     // A fault shows on every stream of the context. Querying the user's would break a capture on it.
     void poll() override {
         const Current current(context_.get());
-        is_ready(driver().cuStreamQuery(private_stream_.get()), "cuStreamQuery");
+        is_idle(private_stream_);
     }
 
     umsh_queue private_queue() const override { return private_stream_.get(); }
+
+    bool load_self_test() override {
+        if (kernels_ == nullptr)
+            kernels_ = kernels_in(context_.get(), false);
+        if (kernels_ == nullptr && earlier_work_has_ended())
+            kernels_ = kernels_in(context_.get(), true);
+        return kernels_ != nullptr;
+    }
 
     std::unique_ptr<TimedFence> launch_self_test(Mapping &scratch) override {
         const Current current(context_.get());
@@ -173,11 +188,27 @@ public:
     }
 
 private:
+    static constexpr size_t relay_count = 3;
+
+    // Work that outlasts one wait is taken for a resident kernel, and not waited for again.
+    bool earlier_work_has_ended() {
+        if (resident_work_ != nullptr && !resident_work_->passed())
+            return false;
+        resident_work_ = fence_of_context();
+        for (const Patience patience(UMSH_SECOND); resident_work_ != nullptr && !resident_work_->passed();)
+            if (!patience.pause())
+                return false;
+        return true;
+    }
+
     const Survey survey_;
     const ContextHold context_;
-    const std::shared_ptr<const Kernels> kernels_;
+    std::shared_ptr<const Kernels> kernels_;
+    std::unique_ptr<Fence> resident_work_;
     const Stream user_stream_;
     const Stream private_stream_;
+    std::mutex relay_mutex_;
+    std::vector<Stream> relays_;
     Gates gates_;
     OwnLines own_lines_;
 };

@@ -151,4 +151,9 @@ enum class Priority { normal, highest };
 // A stream that the default stream does not hold up.
 Stream make_stream(CUcontext context, Priority priority);
 
+// Its context must be current. It does not block, even while another thread's free does.
+inline bool is_idle(const Stream &stream) {
+    return is_ready(driver().cuStreamQuery(stream.get()), "cuStreamQuery");
+}
+
 } // namespace umsh::cuda

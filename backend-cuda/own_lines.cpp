@@ -2,10 +2,9 @@
 #include "own_lines.h"
 
 #include <array>
-#include <thread>
 
+#include "device/patience.h"
 #include "error.h"
-#include "wait.h"
 
 namespace umsh::cuda {
 namespace {
@@ -81,13 +80,9 @@ std::unique_ptr<OwnLine> OwnLines::take() {
         const Current current(context_);
         if (zeroed_.empty())
             refill();
-        for (const uint64_t began_ns = now_ns();
-             !is_ready(driver().cuStreamQuery(stream_.get()), "cuStreamQuery");) {
-            const uint64_t waited_ns = now_ns() - began_ns;
-            if (waited_ns > zeroing_timeout_ns)
+        for (const Patience patience(zeroing_timeout_ns); !is_idle(stream_);)
+            if (!patience.pause())
                 fail(UMSH_TIMEOUT, "the device did not get to zero a control object's memory in 10 s");
-            std::this_thread::sleep_for(std::chrono::nanoseconds(nap_ns(waited_ns)));
-        }
         zeroing_ = false;
     }
     auto line = std::make_unique<Lent>(*this, zeroed_.back());

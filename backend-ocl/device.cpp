@@ -142,11 +142,13 @@ public:
     umsh_queue private_queue() const override { return session_.private_queue.get(); }
 
     std::unique_ptr<TimedFence> launch_self_test(Mapping &scratch) override {
-        scratch.set_arg(self_test_.get(), 0, 0, 0);
+        // A fresh kernel, because NVIDIA's runtime refuses a buffer where an SVM pointer has been.
+        const Kernel kernel(create("clCreateKernel", clCreateKernel, self_test_.get(), "umsh_self_test"));
+        scratch.set_arg(kernel.get(), 0, 0, 0);
         cl_command_queue queue = session_.private_queue.get();
         const size_t one = 1;
         return submit(queue, "clEnqueueNDRangeKernel", [&](cl_event *end) {
-            return clEnqueueNDRangeKernel(queue, self_test_.get(), 1, nullptr, &one, &one, 0, nullptr, end);
+            return clEnqueueNDRangeKernel(queue, kernel.get(), 1, nullptr, &one, &one, 0, nullptr, end);
         });
     }
 
@@ -170,21 +172,20 @@ private:
 
     void build_self_test() {
         const char *source = opencl_self_test;
-        const Program program(create("clCreateProgramWithSource", clCreateProgramWithSource,
-                                     session_.context.get(), 1, &source, nullptr));
-        const cl_int code = clBuildProgram(program.get(), 1, &session_.device,
+        self_test_.reset(create("clCreateProgramWithSource", clCreateProgramWithSource,
+                                session_.context.get(), 1, &source, nullptr));
+        const cl_int code = clBuildProgram(self_test_.get(), 1, &session_.device,
                                            session_.survey.build_options.c_str(), nullptr, nullptr);
         if (code == CL_BUILD_PROGRAM_FAILURE)
             fail(UMSH_DRIVER_ERROR, "%s cannot build the self-test kernel: %s", facts().id.c_str(),
-                 query_list<std::string>("clGetProgramBuildInfo", clGetProgramBuildInfo, program.get(),
+                 query_list<std::string>("clGetProgramBuildInfo", clGetProgramBuildInfo, self_test_.get(),
                                          session_.device, CL_PROGRAM_BUILD_LOG)
                      .c_str());
         check(code, "clBuildProgram");
-        self_test_.reset(create("clCreateKernel", clCreateKernel, program.get(), "umsh_self_test"));
     }
 
     Session session_;
-    Kernel self_test_;
+    Program self_test_;
     std::mutex poll_mutex_;
     std::unique_ptr<Fence> marker_;
 };

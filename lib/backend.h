@@ -140,6 +140,9 @@ public:
     // An in-order queue that only the library uses.
     virtual umsh_queue private_queue() const = 0;
 
+    // Loads the self-test kernel, unless that would wait for the application's kernels. One thread at a time.
+    virtual bool load_self_test() { return true; }
+
     // Starts the self-test kernel on `scratch`, on the private queue. One thread at a time.
     virtual std::unique_ptr<TimedFence> launch_self_test(Mapping &scratch) = 0;
 

@@ -70,7 +70,7 @@ typedef struct umsh_open_options {
     size_t struct_size; /**< `sizeof` this struct. */
     /** A device id. Default: `UMSH_DEVICE` from the environment, else the first device of the best kind. */
     const char *device;
-    void *cuda_context;      /**< The application's `CUcontext` to work in. Default: the primary context. */
+    void *cuda_context;      /**< The application's `CUcontext`; must outlive this. Default: the primary. */
     void *opencl_context;    /**< The application's `cl_context` to work in. Default: a new one. */
     umsh_log_callback log;   /**< Default: no log. */
     void *log_data;          /**< Passed to @ref log. */
@@ -88,7 +88,9 @@ UMSH_API umsh_status umsh_device_info(size_t index, umsh_device_report *report);
 
 /**
  * Opens a device and runs its self-test. The caller releases @p context with umsh_close().
- * Fails with #UMSH_NO_DEVICE, or #UMSH_RUNTIME_MISSING if the named device's runtime is not installed.
+ * Fails with #UMSH_NO_DEVICE, or #UMSH_RUNTIME_MISSING if the named device's runtime is not installed,
+ * and with #UMSH_FORKED in a child of a process that had started it. Open before starting resident kernels:
+ * they can keep the self-test from running, which leaves `same_backing` unverified.
  */
 UMSH_API umsh_status umsh_open(const umsh_open_options *options, umsh_context **context);
 

@@ -2,38 +2,17 @@
 #include "scratch.h"
 
 #include <algorithm>
-#include <ctime>
 #include <tuple>
 
 #include "context.h"
+#include "patience.h"
 #include "self_test_layout.h"
-#include "wait.h"
 
 namespace umsh {
 namespace {
 
 constexpr size_t used_bytes = (UMSH_TEST_ANSWERED + 1) * sizeof(uint64_t);
 constexpr uint64_t last_patience_ns = UMSH_SECOND;
-
-// Unlike a Wait this calls no Device::poll(): a fault in the user's queue is not the self-test's to report.
-class Patience {
-public:
-    explicit Patience(uint64_t timeout_ns) : timeout_ns_(timeout_ns) {}
-
-    bool pause() const {
-        constexpr uint64_t spin_ns = 50'000;
-        const uint64_t waited = now_ns() - began_ns_;
-        if (waited > spin_ns) {
-            const timespec nap{0, static_cast<long>(nap_ns(waited))};
-            nanosleep(&nap, nullptr);
-        }
-        return waited < timeout_ns_;
-    }
-
-private:
-    uint64_t timeout_ns_;
-    uint64_t began_ns_ = now_ns();
-};
 
 } // namespace
 

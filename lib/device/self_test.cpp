@@ -29,7 +29,7 @@ constexpr uint64_t most_timing_polls = 1U << 22U;
 // How long the kernel waits for each request. All are well inside Intel's reset limit of 640 ms.
 constexpr std::array<uint64_t, 4> live_budgets_ns{2'000'000, 16'000'000, 128'000'000, 128'000'000};
 
-constexpr RouteCheck device_busy{.backing_method = "not tested: other kernels filled the device"};
+constexpr RouteCheck device_busy{.backing_method = "not tested: the application's kernels were in the way"};
 constexpr RouteCheck no_scratch{.backing_method = "not tested: the library has no dma-buf of its own"};
 
 struct Record {
@@ -176,7 +176,7 @@ const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_
     Record &record = state.records[{route, gpu_uncached, cpu_cache}];
     if (record.result)
         return *record.result;
-    if (!state.wait_until_idle())
+    if (!context.device->load_self_test() || !state.wait_until_idle())
         return device_busy;
     if (record.scratch == nullptr)
         record.scratch = std::make_unique<Scratch>(context, route, gpu_uncached, cpu_cache);
@@ -191,8 +191,7 @@ const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_
                 examination.test_for_copy();
         }
     } catch (const Examination::Busy &) {
-        context.log(UMSH_LOG_WARNING, "the self-test kernel did not get to run; %s",
-                    device_busy.backing_method);
+        context.log(UMSH_LOG_WARNING, "the self-test kernel did not get to run");
         return device_busy;
     }
     // A second undecided result is final, so that a driver that serialises launches is not asked for ever.

@@ -89,6 +89,37 @@ void the_applications_context_is_adopted(void **state) {
     assert_fails(try_open(options), UMSH_INVALID_ARGUMENT, "belongs to cuda:");
 }
 
+// The first open in a CUDA context has a module to load, which would wait for the kernel.
+void the_applications_resident_kernel_does_not_hang_the_first_open(void **state) {
+    const OwnContext own(handles_of(context_of(state)).ordinal);
+    CUmodule module = nullptr;
+    CUfunction reside = nullptr;
+    CUstream stream = nullptr;
+    void *memory = nullptr;
+    CUDA_CALL(cuModuleLoadData, &module, context_kernels.cuda_image);
+    CUDA_CALL(cuModuleGetFunction, &reside, module, "reside");
+    CUDA_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    CUDA_CALL(cuMemHostAlloc, &memory, 4096, CU_MEMHOSTALLOC_DEVICEMAP);
+    auto *words = static_cast<uint64_t *>(std::memset(memory, 0, 4096));
+    uint64_t polls = 10'000'000;
+    void *arguments[] = {static_cast<void *>(&words), &polls};
+    CUDA_CALL(cuLaunchKernel, reside, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr);
+
+    const auto context = open_with({.struct_size = sizeof(umsh_open_options), .cuda_context = own.handle});
+    const auto untested = report_of(umsh_binding_info, launch::bind(context.get(), 64).get());
+    const CUresult meanwhile = CUDA_FUNCTION(cuStreamQuery)(stream);
+    __atomic_store_n(words, 1, __ATOMIC_RELEASE);
+    CUDA_CALL(cuStreamSynchronize, stream);
+    assert_int_equal(meanwhile, CUDA_ERROR_NOT_READY);
+    assert_int_equal(untested.scope, UMSH_SCOPE_RUNNING_KERNEL);
+    assert_int_equal(untested.same_backing, UMSH_BACKING_UNVERIFIED);
+
+    const umsh_bind_options pinned{.struct_size = sizeof pinned, .route = UMSH_ROUTE_PINNED};
+    assert_int_equal(
+        report_of(umsh_binding_info, launch::bind(context.get(), 64, &pinned).get()).same_backing,
+        UMSH_BACKING_YES);
+}
+
 void a_graph_capture_survives(void **state) {
     const umsh_cuda_report handles = handles_of(context_of(state));
     const auto signal =
@@ -122,6 +153,7 @@ int run_cuda_tests() {
         cmocka_unit_test(the_current_context_is_left_as_found),
         cmocka_unit_test(the_pending_error_is_left_as_found),
         cmocka_unit_test(the_applications_context_is_adopted),
+        cmocka_unit_test(the_applications_resident_kernel_does_not_hang_the_first_open),
         cmocka_unit_test(a_graph_capture_survives),
         cmocka_unit_test(a_faulted_kernel_is_a_lost_device),
     };

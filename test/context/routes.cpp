@@ -73,7 +73,6 @@ private:
 };
 
 void every_route_carries_data(void **state) {
-    launch::Program program(context_of(state), context_kernels);
     unsigned routes = 0;
     for (unsigned route = UMSH_ROUTE_SYSTEM; route <= UMSH_ROUTE_DMA_BUF; ++route) {
         const char *name = umsh_route_name(static_cast<umsh_route>(route));
@@ -83,6 +82,8 @@ void every_route_carries_data(void **state) {
             continue;
         }
         ++routes;
+        // One for each route: NVIDIA's OpenCL refuses a buffer as an argument that an SVM pointer has been.
+        launch::Program program(context_of(state), context_kernels);
         print_message("%s: %s\n", name, binding_of(first).backing_method);
         // The second small one is likely to lie inside the first one's mapping.
         for (const auto &[size, alignment] :
