@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "module_pages.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include "module.h"
 
@@ -53,10 +51,9 @@ ModulePages::ModulePages(const PageRequest &request, bool exported) {
                                "entries; leave page_size at its default");
     const Descriptor module = open_module(pages_module);
     const umsh_memory_type type = type_of(request.cpu_cache);
-    size = request.size;
-    zeroed = true;
-    allocate(module, type, size);
-    map(module, std::max(request.alignment, base_page()));
+    allocate(module, type, request.size);
+    // The mapping holds the pages from here on, so a binding costs no descriptor.
+    map_shared(module.get(), 0, request.size, request.alignment);
     check_type(module, *this, type);
 
     if (exported) {
@@ -66,28 +63,11 @@ ModulePages::ModulePages(const PageRequest &request, bool exported) {
             fail_errno("umsh_pages cannot export a dma-buf");
         dma_buf = exported_.get();
     }
+    zeroed = request.prefill == nullptr;
+    if (request.prefill != nullptr)
+        (*request.prefill)(address);
     if (request.progress != nullptr)
         request.progress->advance(size);
-}
-
-// The mapping holds the pages from here on, so a binding costs no descriptor.
-void ModulePages::map(const Descriptor &module, size_t alignment) {
-    const size_t span = size + alignment - base_page();
-    void *start = mmap(nullptr, span, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED)
-        fail_errno("cannot reserve %zu bytes aligned to %zu", size, alignment);
-    reservation_.start = start;
-    reservation_.size = span;
-
-    address = reinterpret_cast<std::byte *>(round_up(reinterpret_cast<uintptr_t>(start), alignment));
-    if (mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, module.get(), 0) == MAP_FAILED ||
-        madvise(address, size, MADV_DONTFORK) != 0)
-        fail_errno("cannot map %zu bytes of umsh_pages", size);
-}
-
-ModulePages::Reservation::~Reservation() {
-    if (start != nullptr)
-        munmap(start, size);
 }
 
 } // namespace umsh

@@ -13,23 +13,12 @@ namespace umsh {
 std::string module_pages_refusal();
 
 // As from allocate_pages(), of any CPU cache type. That type has been read back from the page tables.
-class ModulePages final : public Pages {
+class ModulePages final : public MappedPages {
 public:
     // If `exported`, they have a dma_buf too, which stays theirs.
     explicit ModulePages(const PageRequest &request, bool exported = false);
 
 private:
-    // An aligned range of addresses, unmapped even if construction fails.
-    struct Reservation {
-        ~Reservation();
-
-        void *start = nullptr;
-        size_t size = 0;
-    };
-
-    void map(const Descriptor &module, size_t alignment);
-
-    Reservation reservation_;
     Descriptor exported_;
 };
 
