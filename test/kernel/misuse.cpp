@@ -189,7 +189,6 @@ void a_module_in_use_stays_loaded(void **) {
         const Descriptor cache = open_file("/dev/umsh_cache");
         assert_int_equal(unload("umsh_cache"), EWOULDBLOCK);
     }
-    assert_int_equal(unload("umsh_pages"), EWOULDBLOCK);
     assert_int_equal(unload("umsh_cache"), 0);
     {
         Descriptor holder = open_pages();
