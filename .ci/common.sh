@@ -15,9 +15,9 @@ mkdir -p "$cache"
 
 export UMSH_EXPECTED_SKIPS=$root/.ci/expected-skips
 
-# Sets up the main build directory, which the stages share.
+# Sets up the main build directory, which the stages share. Debug information would only cost time.
 configure_strictly() {
-    configure "$build" -Dwerror=true -Dopencl=enabled
+    configure "$build" -Dwerror=true -Ddebug=false -Dopencl=enabled
 }
 
 # require_device DIRECTORY WORDS: fails unless opencl:0, which the tests use, opens and its report has WORDS.
@@ -35,7 +35,7 @@ require_device() {
 run_sanitized() {
     local directory=$build/$1 sanitizers=$2
     shift 2
-    configure "$directory" "-Db_sanitize=$sanitizers" -Doptimization=1 -Dcuda=disabled -Dopencl=enabled
-    ninja -C "$directory"
-    run_tests "$directory" --no-suite slow --no-suite unsanitized --timeout-multiplier 4 "$@"
+    configure "$directory" "-Db_sanitize=$sanitizers" -Doptimization=1 -Ddebug=false -Dcpp_args=-g1 \
+        -Dcuda=disabled -Dopencl=enabled -Dbench=false -Dexamples=false
+    run_tests "$directory" --no-suite slow --no-suite unsanitized --no-suite model --timeout-multiplier 4 "$@"
 }

@@ -50,12 +50,12 @@ configure() {
     fi
 }
 
-# run_tests DIRECTORY [MESON TEST OPTION...]: runs tests that are already built, and counts their cases.
+# run_tests DIRECTORY [MESON TEST OPTION...]: builds and runs tests, and counts their cases.
 run_tests() {
     local directory=$1 status=0
     shift
     rm -f "$directory/meson-logs/testlog.json"
-    meson test -C "$directory" --no-rebuild --print-errorlogs "$@" || status=$?
+    meson test -C "$directory" --print-errorlogs "$@" || status=$?
     python3 "$root/test/tally.py" "$directory/meson-logs/testlog.json" \
         ${UMSH_EXPECTED_SKIPS:+--expected-skips "$UMSH_EXPECTED_SKIPS"} || status=$?
     return "$status"
