@@ -221,8 +221,7 @@ std::vector<DeviceFacts> list_devices() {
 }
 
 size_t ordinal_of(CUcontext context, const std::vector<CUdevice> &devices) {
-    if (devices.empty())
-        fail(UMSH_NO_DEVICE, "options->cuda_context is set, but the cuda runtime has no device");
+
     const Current current(context);
     CUdevice device = 0;
     UMSH_CU(cuCtxGetDevice, &device);

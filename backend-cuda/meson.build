@@ -2,9 +2,14 @@
 embed = find_program('../lib/device/embed.py')
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
-have_cuda = nvcc.found()
+cuda_version = '0'
+if nvcc.found()
+  cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+endif
+have_cuda = get_option('cuda').require(cuda_version.version_compare('>=12.2'),
+                                       error_message: 'it needs CUDA 12.2 or later').allowed()
 if not have_cuda
-  message('The CUDA backend is off: nvcc was not found, or the `cuda` option is disabled')
+  message('The CUDA backend is off: no nvcc of CUDA 12.2 or later was found, or the `cuda` option is disabled')
   subdir_done()
 endif
 

@@ -41,7 +41,8 @@ def main() -> None:
 
     seen: list[Path] = []
     if options.flatten:
-        data = flatten(options.input, options.flatten, seen).encode()
+        # The compiler's messages then count the lines of the string that follows from 1.
+        data = (flatten(options.input, options.flatten, seen) + "#line 1\n").encode()
     else:
         data = options.input.read_bytes()
     options.output.write_text(c_array(options.output.stem, data), encoding="utf-8")

@@ -18,20 +18,26 @@ class Backend {
 public:
     constexpr Backend(const char *id_prefix, const Runtime *built) : name(id_prefix), runtime_(built) {}
 
-    const Runtime &runtime() {
+    std::vector<DeviceFacts> list() {
         if (runtime_ == nullptr)
             fail(UMSH_RUNTIME_MISSING, "this libumsh was built without its %s backend", name);
-        pid_t first = 0;
-        if (!started_in_.compare_exchange_strong(first, getpid()) && first != getpid())
+        if (const pid_t first = started_in_; first != 0 && first != getpid())
             fail(UMSH_FORKED, "the %s runtime was started before fork() and does not survive it; exec first",
                  name);
-        return *runtime_;
+        std::vector<DeviceFacts> devices = runtime_->list();
+        started_in_ = getpid();
+        return devices;
+    }
+
+    // After list() has succeeded.
+    std::unique_ptr<Device> open(size_t index, void *application_context) const {
+        return runtime_->open(index, application_context);
     }
 
     // No devices where the runtime is missing; `notes` then gains the reason.
     std::vector<DeviceFacts> devices_if_installed(std::string &notes) {
         try {
-            std::vector<DeviceFacts> devices = runtime().list();
+            std::vector<DeviceFacts> devices = list();
             if (devices.empty())
                 notes += std::string("; the ") + name + " runtime lists none";
             return devices;
@@ -86,7 +92,7 @@ DeviceId parse_id(const char *text, const char *origin) {
 
 DeviceId find_named(const char *text, const char *origin) {
     const DeviceId id = parse_id(text, origin);
-    const size_t count = id.backend->runtime().list().size();
+    const size_t count = id.backend->list().size();
     if (id.index >= count)
         fail(UMSH_NO_DEVICE, "%s names %.64s, but the %s runtime has %zu device%s", origin, text,
              id.backend->name, count, count == 1 ? "" : "s");
@@ -118,7 +124,9 @@ std::unique_ptr<Device> adopt(Backend &backend, void *context, const char *named
     if (id.backend != &backend)
         fail(UMSH_INVALID_ARGUMENT, "options->device is %.64s, but options->%s_context is set", named,
              backend.name);
-    std::unique_ptr<Device> device = backend.runtime().open(id.index, context);
+    if (backend.list().empty())
+        fail(UMSH_NO_DEVICE, "options->%s_context is set, but that runtime has no device", backend.name);
+    std::unique_ptr<Device> device = backend.open(id.index, context);
     const std::string &opened = device->facts().id;
     if (named != nullptr && parse_id(opened.c_str(), "the device's id").index != id.index)
         fail(UMSH_INVALID_ARGUMENT, "options->device is %.64s, but options->%s_context belongs to %s", named,
@@ -154,7 +162,7 @@ std::unique_ptr<Device> open_device(const umsh_open_options &options) {
     if (options.opencl_context != nullptr)
         return adopt(opencl, options.opencl_context, options.device);
     const DeviceId id = find_device(options.device);
-    return id.backend->runtime().open(id.index, nullptr);
+    return id.backend->open(id.index, nullptr);
 }
 
 } // namespace umsh

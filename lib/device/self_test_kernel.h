@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The self-test's kernel, for one thread of CUDA or OpenCL C. */
-#include <umsh/device/port.h>
-
 #include "self_test_layout.h"
 
 #ifdef __OPENCL_C_VERSION__
@@ -10,13 +8,12 @@
 #define UMSH_TEST_KERNEL extern "C" __global__
 #endif
 
-/* Like a protocol's wait, each turn of the loop polls two words. */
-UMSH_TEST_KERNEL void umsh_self_test(UMSH_SHARED uint64_t *scratch) {
-    const uint64_t seed = scratch[UMSH_TEST_SEED];
-    uint64_t polls = scratch[UMSH_TEST_POLLS];
-    if (scratch[UMSH_TEST_CHECKSUM] != ~(seed ^ polls))
-        polls = 0;
+/* The port needs 64-bit atomics. A device without them can still share at kernel boundaries. */
+#if defined(__CUDACC__) || (defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics))
+#include <umsh/device/port.h>
 
+/* Returns how many requests it answered. Like a protocol's wait, each turn of the loop polls two words. */
+UMSH_INLINE uint64_t umsh_answer_requests(UMSH_SHARED uint64_t *scratch, uint64_t polls) {
     /* The first reply asks for the first request, which a cache that took this load would hide. */
     uint64_t last = umsh_port_load(scratch + UMSH_TEST_REQUEST);
     umsh_port_store(scratch + UMSH_TEST_REPLY, ~last);
@@ -35,6 +32,17 @@ UMSH_TEST_KERNEL void umsh_self_test(UMSH_SHARED uint64_t *scratch) {
             break;
         }
     }
-    scratch[UMSH_TEST_ANSWERED] = answered;
+    return answered;
+}
+#else
+#define UMSH_SHARED global
+#define umsh_answer_requests(scratch, polls) 0
+#endif
+
+UMSH_TEST_KERNEL void umsh_self_test(UMSH_SHARED uint64_t *scratch) {
+    const uint64_t seed = scratch[UMSH_TEST_SEED];
+    const uint64_t polls = scratch[UMSH_TEST_POLLS];
+    if (scratch[UMSH_TEST_CHECKSUM] == ~(seed ^ polls))
+        scratch[UMSH_TEST_ANSWERED] = umsh_answer_requests(scratch, polls);
     scratch[UMSH_TEST_ECHO] = ~seed;
 }

@@ -21,8 +21,6 @@ KERNEL void time_out(umsh_handle handle, uint64_t timeout_ns, UMSH_SHARED uint32
     *status = umsh_wait(&signal, 1, timeout_ns);
 }
 
-#ifdef __CUDACC__
-KERNEL void fault() {
-    __trap();
+KERNEL void fault(uint64_t unmapped) {
+    *(UMSH_SHARED volatile uint32_t *)unmapped = 1;
 }
-#endif

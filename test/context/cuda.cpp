@@ -140,7 +140,7 @@ void a_faulted_kernel_is_a_lost_device(void **state) {
         launch::make<umsh_signal>(umsh_signal_create, context_of(state), UMSH_TO_CPU, nullptr);
     const auto memory = launch::bind(context_of(state), 64);
     launch::Program program(context_of(state), context_kernels);
-    program.launch("fault", 1, 1);
+    program.launch("fault", 1, 1, uint64_t{0});
     assert_fails(umsh_wait(signal.get(), 1, 5 * UMSH_SECOND), UMSH_DEVICE_LOST, "a kernel faulted");
     assert_fails(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, nullptr, patience_ns), UMSH_DEVICE_LOST, "");
 }

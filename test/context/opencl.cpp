@@ -48,6 +48,19 @@ void a_queue_of_another_context_is_refused(void **state) {
     clReleaseContext(other);
 }
 
+// A fault takes the whole process down on a CPU device, and on some of Intel's GPUs.
+void a_faulted_opencl_kernel_is_a_lost_device(void **state) {
+    constexpr uint32_t nvidia = 0x10de;
+    if (device_of(context_of(state)).vendor_id != nvidia)
+        skip();
+    const umsh_signal_options options{.struct_size = sizeof options, .scope = UMSH_SCOPE_KERNEL_BOUNDARY};
+    const auto signal =
+        launch::make<umsh_signal>(umsh_signal_create, context_of(state), UMSH_TO_GPU, &options);
+    launch::Program program(context_of(state), context_kernels);
+    program.launch("fault", 1, 1, uint64_t{0});
+    assert_fails(umsh_wait(signal.get(), 1, 5 * UMSH_SECOND), UMSH_DEVICE_LOST, "");
+}
+
 void the_source_builds_with_no_include_path(void **state) {
     const umsh_opencl_report handles = handles_of(context_of(state));
     const char *sources[] = {handles.source, "kernel void answer(umsh_handle handle) {"
@@ -72,6 +85,7 @@ int run_opencl_tests() {
         cmocka_unit_test(a_named_device_must_be_in_the_adopted_context),
         cmocka_unit_test(a_queue_of_another_context_is_refused),
         cmocka_unit_test(the_source_builds_with_no_include_path),
+        cmocka_unit_test(a_faulted_opencl_kernel_is_a_lost_device),
     };
     return cmocka_run_group_tests_name("opencl", tests, open_context, close_context);
 }
