@@ -216,7 +216,7 @@ inline constexpr Cpu host_cpu = x86_64;
 /** Intel's drivers reset a kernel that resists preemption for 640 ms. Its poll budget is only an estimate. */
 inline constexpr uint64_t intel_wait_limit_ns = 100 * UMSH_MILLISECOND;
 
-/** Every platform. */
+/** Every platform. An unknown OpenCL GPU may be as quick to reset as Intel's. */
 inline constexpr Profile profiles[] = {
     rows::profile(UMSH_PLATFORM_RAPTOR_LAKE, x86_64, Port::intel_uncached, intel_wait_limit_ns,
                   rows::raptor_lake, rows::intel_limits,
@@ -234,8 +234,8 @@ inline constexpr Profile profiles[] = {
                   rows::runtime_owned),
     rows::profile(UMSH_PLATFORM_GENERIC_CUDA, host_cpu, Port::ptx, UMSH_FOREVER, rows::generic_cuda,
                   rows::nvidia_limits, rows::runtime_owned),
-    rows::profile(UMSH_PLATFORM_GENERIC_OPENCL, host_cpu, Port::atomics, UMSH_FOREVER, rows::generic_opencl,
-                  "OpenCL neither selects nor reports how memory is cached",
+    rows::profile(UMSH_PLATFORM_GENERIC_OPENCL, host_cpu, Port::atomics, intel_wait_limit_ns,
+                  rows::generic_opencl, "OpenCL neither selects nor reports how memory is cached",
                   "that takes fine-grained SVM with atomics, or concurrent USM, whereas a buffer or "
                   "coarse-grained SVM belongs to the runtime between hand-overs"),
 };

@@ -105,22 +105,29 @@ struct RealDevice {
     bool on_pcie() const { return facts.kind == UMSH_DEVICE_DISCRETE && !facts.host_page_tables; }
 
     uint64_t wait_limit_ns() const {
-        // A GPU that no profile knows may be as quick to reset as Intel's.
-        if (facts.backend == UMSH_BACKEND_OPENCL && facts.kind != UMSH_DEVICE_CPU)
-            return plan::intel_wait_limit_ns;
+        if (facts.kind == UMSH_DEVICE_CPU) // nothing resets a thread
+            return UMSH_FOREVER;
         constexpr uint64_t under_display_watchdog_ns = UMSH_SECOND;
         return facts.watchdog ? under_display_watchdog_ns : plan::profile_of(platform).wait_limit_ns;
     }
 };
 
-// The stock drivers come first. The module allocates base pages, so it can neither import nor give huge ones.
+// Empty if the kernel module can give the request's pages their CPU cache mode.
+std::string why_no_module_pages(const RouteRequest &request) {
+    if (request.own_pages)
+        return "the umsh_pages kernel module gives it only to pages that it allocates";
+    if (request.attributes.page_size > UMSH_PAGES_BASE)
+        return "the umsh_pages kernel module gives it in base pages only; leave page_size at its default";
+    return module_pages_refusal();
+}
+
+// The stock drivers come first.
 plan::Plan select_or_refuse(RealDevice &device) {
     const RouteRequest &request = device.request;
     plan::Plan plan = plan::select(device.platform, request, device);
     std::string remedy;
-    if (plan.missing != plan::Missing::nothing && request.attributes.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK &&
-        !request.own_pages && request.attributes.page_size <= UMSH_PAGES_BASE) {
-        remedy = module_pages_refusal();
+    if (plan.missing != plan::Missing::nothing && request.attributes.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK) {
+        remedy = why_no_module_pages(request);
         if (remedy.empty()) {
             device.with_module = true;
             const plan::Plan second = plan::select(device.platform, request, device);

@@ -54,6 +54,13 @@ void an_unknown_value_is_never_taken_for_a_known_request(void **state) {
     assert_fails(umsh_plan(nullptr, nullptr, &plan), UMSH_INVALID_ARGUMENT, "context");
 }
 
+void uncached_huge_pages_are_refused_with_the_remedy(void **state) {
+    umsh_plan_report plan{sizeof plan};
+    umsh_bind_options options = for_purpose({});
+    options.attributes = {UMSH_PAGES_2M, UMSH_CPU_CACHE_UNCACHED};
+    assert_fails(umsh_plan(test::context_of(state), &options, &plan), UMSH_UNSUPPORTED, "base pages only");
+}
+
 void results_are_read_back_through_the_cache(void **state) {
     const umsh_bind_options options = for_purpose({.direction = UMSH_TO_CPU});
     umsh_binding_report binding{sizeof binding};
@@ -168,6 +175,7 @@ int run_cpu_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(every_request_is_met_or_refused_by_name),
         cmocka_unit_test(an_unknown_value_is_never_taken_for_a_known_request),
+        cmocka_unit_test(uncached_huge_pages_are_refused_with_the_remedy),
         cmocka_unit_test(results_are_read_back_through_the_cache),
         cmocka_unit_test(rereading_what_the_gpu_cannot_cache_is_advised_against),
         cmocka_unit_test(policies_say_how_far_they_reach),
