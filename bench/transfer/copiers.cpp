@@ -103,6 +103,7 @@ GpuCopier::GpuCopier(const bench::Row &row, Access access, size_t size, umsh_use
       threads(row.device.kind == UMSH_DEVICE_CPU ? 1 : 256), access_(access), size_(size) {
     const umsh_bind_options options{sizeof options, {.use = use}};
     bench::check(umsh_plan(row.context, &options, &plan));
+    hand_over = !row.on_cuda() || plan.scope != UMSH_SCOPE_RUNNING_KERNEL;
     shared = launch::bind(row.context, size, &options);
     fill_pattern(umsh_host_pointer(shared.get()), size);
     if (access == Access::write) {
@@ -133,10 +134,14 @@ void GpuCopier::verify() {
 }
 
 void GpuCopier::run(const char *kernel, Access access) {
-    if (access == Access::read)
-        program.run(kernel, groups, threads, shared, own.argument(), size_);
-    else
-        program.run(kernel, groups, threads, own.argument(), shared, size_);
+    const launch::Argument from = access == Access::read ? shared : own.argument();
+    const launch::Argument to = access == Access::read ? own.argument() : shared;
+    if (hand_over) {
+        program.run(kernel, groups, threads, from, to, size_);
+    } else {
+        program.launch(kernel, groups, threads, from, to, size_);
+        program.finish();
+    }
 }
 
 void GpuCopier::wipe_shared() {

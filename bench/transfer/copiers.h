@@ -83,6 +83,8 @@ public:
     GpuBuffer own;
     uint32_t groups;
     uint32_t threads;
+    // Set only where the memory needs it. Otherwise a kernel ends in the same wait as the driver's copy.
+    bool hand_over = true;
 
 private:
     void run(const char *kernel, Access access);

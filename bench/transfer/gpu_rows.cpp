@@ -50,6 +50,9 @@ void stream(bench::Row &row, Access access, size_t full) {
 #ifdef HAVE_CUDA
     if (row.on_cuda()) {
         row.for_scale.push_back(*row.baseline);
+        copier.hand_over = true;
+        row.for_scale.push_back({"between the hand-over calls, which sleep",
+                                 bench::measure(samples, [&] { copier.copy(copier.planned_mode()); })});
         row.baseline = {"pinned cudaMemcpy", time_copy_engine(row, copier, access, size, samples)};
     }
 #endif
