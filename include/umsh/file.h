@@ -89,7 +89,8 @@ UMSH_API umsh_status umsh_bind_files(umsh_context *context, size_t size,
 /**
  * Makes a read-only binding of the page cache's own pages for a range of a file, with no copy. #UMSH_WHOLE is
  * the rest of the file. The caller releases @p memory with umsh_unbind(), and until then nobody may change or
- * truncate the file. Fails with #UMSH_UNSUPPORTED where the device cannot take read-only pages.
+ * truncate the file. Fails with #UMSH_UNSUPPORTED where the device cannot take read-only pages, or
+ * gives kernels a `cl_mem` and @p file_offset is not aligned for one. A multiple of the page size always is.
  */
 UMSH_API umsh_status umsh_map_file(umsh_context *context, const char *path, uint64_t file_offset,
                                    size_t length, const umsh_map_options *options, umsh_memory **memory);

@@ -8,6 +8,7 @@
 #include <umsh/channel.h>
 #include <umsh/context.h>
 #include <umsh/extensions.h>
+#include <umsh/file.h>
 #include <umsh/memory.h>
 #include <umsh/mutex.h>
 #include <umsh/names.h>

@@ -1,0 +1,38 @@
+files_test = executable(
+  'files',
+  'errors.cpp',
+  'exactness.cpp',
+  'fallbacks.cpp',
+  'faults.cpp',
+  'fixture.cpp',
+  'main.cpp',
+  'map.cpp',
+  'page_cache.cpp',
+  kernel_files.process('copy_kernels.h'),
+  dependencies: [test_dep, launch_dep],
+  export_dynamic: true,
+)
+
+# The arguments of each run, and its further suites. A sanitizer's own memory would spoil the page-cache figures.
+files_runs = [
+  [['disk', 'exactness', 'errors', 'fallbacks', 'map'], []],
+  [['tmpfs', 'exactness', 'errors', 'map'], []],
+  [['overlayfs', 'exactness', 'map'], []],
+  [['disk', 'another-user', 'exactness', 'fallbacks'], []],
+  [['disk', 'page-cache'], ['unsanitized']],
+  [['disk', 'another-user', 'page-cache'], ['unsanitized']],
+  [['overlayfs', 'another-user', 'page-cache', 'wrong-guesses'], ['slow']],
+  [['disk', 'large'], ['slow']],
+]
+foreach device : test_devices
+  foreach run : files_runs
+    test(
+      'files-@0@-@1@'.format('-'.join(run[0]), device['name']),
+      files_test,
+      args: run[0],
+      env: device['env'],
+      suite: ['files'] + run[1] + device['suites'],
+      timeout: 240,
+    )
+  endforeach
+endforeach

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "page_cache.h"
+
+#include <algorithm>
+#include <array>
+#include <fcntl.h>
+#include <random>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "error.h"
+
+namespace umsh::files {
+namespace {
+
+constexpr long cachestat_call = 451; // Linux 6.5, and newer than the oldest supported headers
+constexpr size_t fault_around = size_t{64} << 10U;
+constexpr size_t samples_per_chunk = 4;
+
+rusage thread_usage() {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage;
+}
+
+void drop(const Descriptor &file, Extent pages) {
+    posix_fadvise(file.get(), static_cast<off_t>(pages.begin), static_cast<off_t>(pages.size()),
+                  POSIX_FADV_DONTNEED);
+}
+
+void map_if_possible(std::optional<View> &view, const Source &source, const Descriptor &file, Extent extent) {
+    try {
+        view.emplace(source, file, extent);
+    } catch (const Error &error) {
+        if (error.status != UMSH_UNSUPPORTED)
+            throw;
+    }
+}
+
+// Settles the commonest case without a mapping. A no may be wrong: overlayfs counts nothing.
+bool surely_cached(const Descriptor &file, Extent pages) {
+    const std::array<uint64_t, 2> range{pages.begin, pages.size()};
+    std::array<uint64_t, 5> counts{};
+    return syscall(cachestat_call, file.get(), range.data(), counts.data(), 0) == 0 &&
+           counts[0] == pages.size() / base_page();
+}
+
+// To those who may not write a file, mincore() calls every page cached, even one far past its end.
+bool mincore_is_truthful(const Source &source, const Descriptor &file) {
+    const uint64_t far = source.size() + 1024 * mebibyte;
+    const View nowhere(source, file, {far, far + 1});
+    unsigned char cached = 1;
+    return mincore(nowhere.address, nowhere.size, &cached) == 0 && (cached & 1U) == 0;
+}
+
+std::vector<Extent> cold_runs(const View &view, Extent pages) {
+    std::vector<unsigned char> cached(pages.size() / base_page());
+    if (mincore(view.at(pages.begin), pages.size(), cached.data()) != 0)
+        fail_errno("cannot ask which pages are cached");
+    std::vector<Extent> runs;
+    const auto is_cached = [](unsigned char state) { return (state & 1U) != 0; };
+    const auto offset_of = [&](auto page) { return pages.begin + (page - cached.begin()) * base_page(); };
+    for (auto end = cached.begin(); end != cached.end();) {
+        const auto begin = std::find_if_not(end, cached.end(), is_cached);
+        end = std::find_if(begin, cached.end(), is_cached);
+        if (begin != end)
+            runs.push_back({offset_of(begin), offset_of(end)});
+    }
+    return runs;
+}
+
+enum class Touch { was_cached, was_cold, failed };
+
+// Faults a page in, and leaves it mapped only if it was cached.
+Touch touch(std::byte *page) {
+    const long misses = thread_usage().ru_majflt;
+    if (std::byte byte{}; copy_from_view(&byte, page, 1) != 1)
+        return Touch::failed;
+    if (thread_usage().ru_majflt == misses)
+        return Touch::was_cached;
+    madvise(page, base_page(), MADV_DONTNEED);
+    return Touch::was_cold;
+}
+
+// Takes a page at random from each part, so that no pattern of cached pages misleads it throughout a file.
+bool samples_are_cached(const Descriptor &file, const View &view, Extent pages, std::minstd_rand &random) {
+    const size_t part = round_up(pages.size() / samples_per_chunk, base_page());
+    for (uint64_t begin = pages.begin; begin < pages.end; begin += part) {
+        const uint64_t page =
+            begin + random() % (std::min(part, pages.end - begin) / base_page()) * base_page();
+        const Touch found = touch(view.at(page));
+        if (found == Touch::was_cold)
+            drop(file, {page, page + base_page()});
+        if (found != Touch::was_cached)
+            return false;
+    }
+    return true;
+}
+
+} // namespace
+
+size_t Residency::cold_bytes() const {
+    size_t bytes = 0;
+    for (const Extent &run : cold)
+        bytes += run.size();
+    return bytes;
+}
+
+void survey(const Source &source, const Descriptor &file, std::span<Chunk> chunks) {
+    const Extent all = Extent{chunks.front().extent.begin, chunks.back().extent.end}.in_whole_pages();
+    if (surely_cached(file, all) || lives_in_memory(file))
+        return;
+    std::optional<View> view;
+    map_if_possible(view, source, file, all);
+    if (view && mincore_is_truthful(source, file)) {
+        for (Chunk &chunk : chunks)
+            chunk.before.cold = cold_runs(*view, chunk.extent.in_whole_pages());
+        return;
+    }
+    if (view)
+        view->forbid_readahead();
+    std::minstd_rand random(all.begin / base_page() + 1);
+    for (Chunk &chunk : chunks) {
+        const Extent pages = chunk.extent.in_whole_pages();
+        chunk.before.sampled = true;
+        if (!view || !samples_are_cached(file, *view, pages, random))
+            chunk.before.cold = {pages};
+    }
+}
+
+void drop_new_pages(const Descriptor &file, const Chunk &chunk) {
+    if (!chunk.before.sampled)
+        for (const Extent &run : chunk.before.cold)
+            drop(file, run);
+}
+
+CacheKeeper::CacheKeeper(const Source &source, const Descriptor &file, Extent extent)
+    : file_(file), pages_(extent.in_whole_pages()) {
+    map_if_possible(view_, source, file, pages_);
+    if (!view_)
+        return;
+    view_->forbid_readahead();
+    // A page's neighbours are those in its aligned block of addresses.
+    const auto begin = reinterpret_cast<uintptr_t>(view_->address);
+    const size_t block = std::max(fault_around, base_page());
+    for (uintptr_t page = begin; page < begin + pages_.size(); page = round_up(page + 1, block))
+        if (touch(view_->address + (page - begin)) == Touch::failed) {
+            view_.reset();
+            return;
+        }
+}
+
+CacheKeeper::~CacheKeeper() {
+    if (view_)
+        drop(file_, pages_);
+}
+
+uint64_t bytes_fetched() {
+    constexpr uint64_t block = 512;
+    return static_cast<uint64_t>(thread_usage().ru_inblock) * block;
+}
+
+} // namespace umsh::files

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: Apache-2.0
+// The default follows what is cached, and no method changes that.
+#include <algorithm>
+#include <cerrno>
+#include <fcntl.h>
+#include <random>
+#include <unistd.h>
+
+#include "faults.h"
+#include "fixture.h"
+
+using namespace test;
+
+namespace {
+
+void the_default_reads_cached_parts_from_the_cache_and_the_rest_directly(void **state) {
+    const File file("route", 16 * MiB);
+    const Target target(state, file.size);
+    const Options options;
+    for (const size_t cached : {size_t{0}, 6 * MiB, file.size}) {
+        file.evict();
+        file.cache(0, cached);
+        // Twice, since a look at the cache must not change it.
+        for (int round = 0; round < 2; ++round) {
+            assert_loads(target, 0, file, 0, file.size, options);
+            assert_int_equal(options.report.buffered_bytes, cached);
+            assert_int_equal(options.report.method,
+                             cached < file.size ? UMSH_LOAD_DIRECT : UMSH_LOAD_BUFFERED);
+            assert_string_equal(options.report.fallback, "");
+        }
+        if (cached == 0) // the reads overlap, whatever the number of CPUs
+            assert_int_equal(options.report.threads, 8);
+    }
+}
+
+// Returns how many bytes the load added to the cache.
+size_t assert_evicts_nothing(const Target &target, const File &file, const Options &options) {
+    const std::vector<unsigned char> before = file.cached_pages();
+    assert_loads(target, 0, file, 0, file.size, options);
+    const std::vector<unsigned char> after = file.cached_pages();
+    size_t added = 0;
+    for (size_t page = 0; page < before.size(); ++page) {
+        if (after[page] < before[page])
+            print_error("method %u evicted page %zu\n", options.options.method, page);
+        added += after[page] > before[page] ? page_size() : 0;
+    }
+    return added;
+}
+
+void every_method_leaves_a_patchy_cache_as_it_was(void **state) {
+    const File file("patchy", 16 * MiB + 5);
+    const Target target(state, file.size);
+    std::mt19937_64 random(3);
+    for (const umsh_load_method method : all_methods) {
+        file.evict();
+        file.cache(4 * MiB, 4 * MiB);
+        for (int patch = 0; patch < 100; ++patch)
+            file.cache(random() % (15 * MiB), 1 + random() % (5 * page_size()));
+        assert_int_equal(assert_evicts_nothing(target, file, Options(method)), 0);
+    }
+}
+
+// An ordinary read leaves a mark at which the kernel reads on, and so on to the end of the file.
+void an_earlier_readers_readahead_is_not_carried_on(void **state) {
+    const File file("marked", 64 * MiB);
+    const Target target(state, file.size);
+    for (const umsh_load_method method : all_methods) {
+        file.evict();
+        const int earlier = open(file.path, O_RDONLY);
+        for (int step = 0; step < 32; ++step)
+            assert_int_equal(read(earlier, target.host, 64 * KiB), 64 * KiB);
+        close(earlier);
+        target.reset();
+        assert_in_range(assert_evicts_nothing(target, file, Options(method, 1)), 0, 32 * MiB);
+    }
+}
+
+// Samples often find only cached pages, although a fifth of the file is missing.
+void a_nearly_cached_file_does_not_fill_up_without_bound(void **state) {
+    const Target target(state, 640 * MiB);
+    for (const File::Contents contents : {File::patterned, File::holes}) {
+        const File file("nearly", target.size, contents);
+        file.evict();
+        for (size_t offset = 0; offset < file.size; offset += 640 * KiB)
+            file.cache(offset, 512 * KiB);
+        assert_in_range(assert_evicts_nothing(target, file, Options(UMSH_LOAD_DEFAULT, 2)), 0, 36 * MiB);
+    }
+}
+
+size_t resident_bytes() {
+    char text[64] = {};
+    const int statm = open("/proc/self/statm", O_RDONLY);
+    const bool got = read(statm, text, sizeof text - 1) > 0;
+    close(statm);
+    return got ? std::strtoul(std::strchr(text, ' '), nullptr, 10) * page_size() : SIZE_MAX / 2;
+}
+
+void a_load_holds_its_bytes_only_once(void **state) {
+    const File file("once", 384 * MiB, File::holes);
+    const umsh_file_range range{sizeof range, nullptr, 0, file.path, 0, UMSH_WHOLE};
+    Faults faults;
+    faults.direct_open_error = EINVAL; // the default's hardest case
+    for (const umsh_load_method method : {UMSH_LOAD_DEFAULT, UMSH_LOAD_MAPPED}) {
+        assert_ok(umsh_trim(context_of(state), 0));
+        const size_t before = resident_bytes();
+        size_t peak = 0;
+        Options options(method);
+        // Only the file's owner is told what is cached, so another user's load is measured at its end.
+        const auto measure = [&] { peak = std::max(peak, resident_bytes() + file.cached_bytes()); };
+        options.progress = [&](uint64_t done, uint64_t) {
+            if (!as_another_user && done % (32 * MiB) == 0)
+                measure();
+            return false;
+        };
+        umsh_memory *memory = nullptr;
+        assert_ok(as_reader([&] {
+            return umsh_bind_files(context_of(state), UMSH_WHOLE, nullptr, &range, 1, &options.options,
+                                   &memory);
+        }));
+        measure();
+        umsh_unbind(memory);
+        assert_in_range(peak - before, file.size / 2, file.size + 256 * MiB);
+        assert_int_equal(file.cached_bytes(), 0);
+    }
+}
+
+const CMUnitTest tests[] = {
+    cmocka_unit_test(the_default_reads_cached_parts_from_the_cache_and_the_rest_directly),
+    cmocka_unit_test(every_method_leaves_a_patchy_cache_as_it_was),
+    cmocka_unit_test(an_earlier_readers_readahead_is_not_carried_on),
+    cmocka_unit_test(a_load_holds_its_bytes_only_once),
+};
+
+const CMUnitTest long_tests[] = {cmocka_unit_test(a_nearly_cached_file_does_not_fill_up_without_bound)};
+
+} // namespace
+
+const Tests test::page_cache_tests = tests;
+const Tests test::wrong_guess_tests = long_tests;
