@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "load/by_hand.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <fcntl.h>
+#include <future>
+#include <sys/mman.h>
+#include <system_error>
+
+#ifdef HAVE_CUDA
+#include "launch/cuda_driver.h"
+#endif
+
+namespace bench::load {
+namespace {
+
+// Direct reads take whole pages, for which each file's place has room.
+void read_piece(const OpenFile &in, const File &file, void *memory, size_t begin, size_t end) {
+    while (begin < end) {
+        const ssize_t got = pread(in.descriptor, static_cast<char *>(memory) + file.offset + begin,
+                                  round_up(end - begin, page), static_cast<off_t>(begin));
+        expect(got > 0, "read", file.path);
+        begin += static_cast<size_t>(got);
+    }
+}
+
+Buffer map(size_t size, int protection, int flags, int descriptor) {
+    void *address = mmap(nullptr, size, protection, flags, descriptor, 0);
+    expect(address != MAP_FAILED, "map", "memory");
+    return {address, [size](void *mapped) { munmap(mapped, size); }};
+}
+
+#ifdef HAVE_CUDA
+Buffer registered(const Buffer &pages, size_t size, bool read_only) {
+    CUDA_CALL(cuMemHostRegister, pages.get(), size,
+              CU_MEMHOSTREGISTER_DEVICEMAP | (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
+    return {pages.get(), [pages](void *address) { CUDA_FUNCTION(cuMemHostUnregister)(address); }};
+}
+#endif
+
+} // namespace
+
+void expect(bool succeeded, const char *action, const std::string &path) {
+    if (!succeeded)
+        throw std::system_error(errno, std::generic_category(), std::string("cannot ") + action + " " + path);
+}
+
+OpenFile::OpenFile(const std::string &path, int flags)
+    : descriptor(open(path.c_str(), flags | O_CLOEXEC, 0644)) {
+    expect(descriptor >= 0, "open", path);
+}
+
+void read_in_parallel(const DataSet &data, void *memory, unsigned threads, size_t piece, int flags) {
+    // One file is shared out in pieces, and many file by file.
+    const File &first = data.files.front();
+    const auto shared = data.files.size() == 1 ? std::make_unique<OpenFile>(first.path, flags) : nullptr;
+    const size_t count = shared ? round_up(first.size, piece) / piece : data.files.size();
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+        for (size_t index = next++; index < count; index = next++)
+            if (shared) {
+                read_piece(*shared, first, memory, index * piece, std::min((index + 1) * piece, first.size));
+            } else {
+                const File &file = data.files[index];
+                read_piece(OpenFile(file.path, flags), file, memory, 0, file.size);
+            }
+    };
+    std::vector<std::future<void>> others(threads - 1);
+    for (std::future<void> &other : others)
+        other = std::async(std::launch::async, work);
+    work();
+    for (std::future<void> &other : others)
+        other.get();
+}
+
+Buffer load_into_huge_pages(const DataSet &data, [[maybe_unused]] bool cuda) {
+    constexpr size_t huge = 2 * mebibyte;
+    const Buffer mapped = map(data.span + huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    Buffer pages(mapped, reinterpret_cast<void *>(round_up(reinterpret_cast<uintptr_t>(mapped.get()), huge)));
+    madvise(pages.get(), data.span, MADV_HUGEPAGE);
+    read_in_parallel(data, pages.get(), 16, 2 * huge, O_RDONLY);
+#ifdef HAVE_CUDA
+    if (cuda)
+        return registered(pages, data.span, false);
+#endif
+    return pages;
+}
+
+#ifdef HAVE_CUDA
+
+Buffer load_into_pinned_memory(const DataSet &data) {
+    void *address = nullptr;
+    CUDA_CALL(cuMemHostAlloc, &address, data.span, CU_MEMHOSTALLOC_DEVICEMAP);
+    Buffer pinned(address, [](void *memory) { CUDA_FUNCTION(cuMemFreeHost)(memory); });
+    read_in_parallel(data, address, 1, data.span, O_RDONLY);
+    return pinned;
+}
+
+std::shared_ptr<uint64_t> map_and_register(const File &file) {
+    const size_t size = round_up(file.size, page);
+    const Buffer pages =
+        map(size, PROT_READ, MAP_SHARED | MAP_POPULATE, OpenFile(file.path, O_RDONLY).descriptor);
+    const auto both = std::make_shared<std::pair<Buffer, uint64_t>>(registered(pages, size, true), 0);
+    CUdeviceptr device = 0;
+    CUDA_CALL(cuMemHostGetDevicePointer, &device, pages.get(), 0);
+    both->second = device;
+    return {both, &both->second};
+}
+
+void use_cuda_device(int index) {
+    CUdevice device = 0;
+    CUcontext context = nullptr;
+    CUDA_CALL(cuInit, 0);
+    CUDA_CALL(cuDeviceGet, &device, index);
+    CUDA_CALL(cuDevicePrimaryCtxRetain, &context, device);
+    CUDA_CALL(cuCtxSetCurrent, context);
+}
+
+#else
+
+Buffer load_into_pinned_memory(const DataSet &) {
+    throw std::logic_error("this build has no CUDA");
+}
+
+std::shared_ptr<uint64_t> map_and_register(const File &) {
+    throw std::logic_error("this build has no CUDA");
+}
+
+void use_cuda_device(int) {
+    throw std::logic_error("this build has no CUDA");
+}
+
+#endif
+
+} // namespace bench::load
