@@ -61,6 +61,7 @@ template <typename List, typename Function, typename... Arguments>
 List query_list(const char *call, Function function, Arguments... arguments) {
     size_t bytes = 0;
     check(function(arguments..., 0, nullptr, &bytes), call);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some lists hold handles
     List list(bytes / sizeof(typename List::value_type), {});
     if (bytes != 0)
         check(function(arguments..., bytes, list.data(), nullptr), call);

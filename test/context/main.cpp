@@ -6,7 +6,7 @@ int main(int argc, char **argv) {
         return test::run_no_device_tests();
 
     const launch::Owner<umsh_context> context(test::open_or_skip());
-    const umsh_backend backend = test::device_of(context.get()).backend;
+    [[maybe_unused]] const umsh_backend backend = test::device_of(context.get()).backend;
     int failures = test::run_open_tests() + test::run_route_tests();
 #ifdef HAVE_OPENCL
     if (backend == UMSH_BACKEND_OPENCL)
