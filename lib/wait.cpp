@@ -10,7 +10,8 @@
 namespace umsh {
 namespace {
 
-constexpr uint32_t spins_per_clock_read = 16;
+constexpr uint32_t spins_per_clock_read = 32;
+constexpr uint32_t eager_spins = 256; // a pause takes 50 ns on some CPUs, which a quick answer would notice
 constexpr uint64_t shortest_nap_ns = 10'000;
 constexpr uint64_t longest_nap_ns = 4'000'000; // a wake-up costs up to 30 us in a virtual machine
 constexpr uint64_t first_device_poll_ns = 100'000;
@@ -41,7 +42,8 @@ bool Wait::pause() {
     if (timeout_ns_ == 0)
         return false;
     if (!sleeping_ && spins_++ % spins_per_clock_read != 0) {
-        relax_cpu();
+        if (spins_ > eager_spins)
+            relax_cpu();
         return true;
     }
     if (began_ns_ == 0) {
@@ -57,9 +59,15 @@ bool Wait::pause() {
     }
     if (waited >= timeout_ns_)
         return false;
-    sleeping_ = waited >= context_.options.spin_ns;
+    if (const uint64_t seen = followed_ != nullptr ? __atomic_load_n(followed_, __ATOMIC_RELAXED) : 0;
+        seen != last_seen_) {
+        last_seen_ = seen;
+        last_news_ns_ = waited;
+    }
+    const uint64_t idle = waited - last_news_ns_;
+    sleeping_ = idle >= context_.options.spin_ns;
     if (sleeping_)
-        std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(nap_ns(waited), timeout_ns_ - waited)));
+        std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(nap_ns(idle), timeout_ns_ - waited)));
     return true;
 }
 

@@ -25,11 +25,17 @@ public:
     // Past the spin, where a system call more costs nothing.
     bool sleeping() const { return sleeping_; }
 
+    // Changes to `word` mean that the wait's end is drawing near, so each one starts the spin anew.
+    void follow(const uint64_t *word) { followed_ = word; }
+
 private:
     const umsh_context &context_;
     uint64_t timeout_ns_;
     uint64_t began_ns_ = 0;
     uint64_t next_device_poll_ns_ = 0; // counted from began_ns_
+    uint64_t last_news_ns_ = 0;        // likewise
+    const uint64_t *followed_ = nullptr;
+    uint64_t last_seen_ = 0;
     uint32_t spins_ = 0;
     bool sleeping_ = false;
 };

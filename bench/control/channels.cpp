@@ -16,7 +16,7 @@ Timing flood_channel(const Row &row, const Flood &flood, bool ordered) {
     const CancelAtExit stop{channel.get()};
     program.launch("flood", flood.blocks(), flood.threads_per_block(), channel, flood.senders,
                    flood.each_in_all(), uint32_t{ordered});
-    std::array<Message, 512> batch{};
+    std::array<Message, 1024> batch{};
     return flood.time([&](size_t left) {
         uint64_t sum = 0;
         for (size_t count = 0; left != 0; left -= count) {

@@ -6,9 +6,11 @@
 
 #ifdef __OPENCL_C_VERSION__
 #define SMALL_TEAM umsh_thread()
+#define ANY_GROUP_SIZE
 #define clock_ns() 0
 #else
 #define SMALL_TEAM umsh_warp()
+#define ANY_GROUP_SIZE __launch_bounds__(1024)
 DEVICE_FUNCTION uint64_t clock_ns() {
     uint64_t now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
@@ -17,15 +19,15 @@ DEVICE_FUNCTION uint64_t clock_ns() {
 #endif
 
 /* A macro, since the buffer may be in any address space. */
-#define SERVE(team, buffer, bytes)                                                                            \
+#define SERVE(team, buffer, bytes)                                                                           \
     umsh_endpoint in = umsh_attach(requests, team);                                                          \
     umsh_endpoint out = umsh_attach(replies, team);                                                          \
-    while ((ordered ? umsh_receive(&in, buffer, bytes, PATIENCE_NS)                                           \
-                    : umsh_receive_relaxed(&in, buffer, bytes, PATIENCE_NS)) == UMSH_OK) {                    \
-        for (uint32_t i = (team).rank; i * 4 < (bytes); i += (team).size)                                     \
+    while ((ordered ? umsh_receive(&in, buffer, bytes, PATIENCE_NS)                                          \
+                    : umsh_receive_relaxed(&in, buffer, bytes, PATIENCE_NS)) == UMSH_OK) {                   \
+        for (uint32_t i = (team).rank; i * 4 < (bytes); i += (team).size)                                    \
             (buffer)[i] ^= REPLY_MASK;                                                                       \
-        if ((ordered ? umsh_send(&out, buffer, bytes, PATIENCE_NS)                                            \
-                     : umsh_send_relaxed(&out, buffer, bytes, PATIENCE_NS)) != UMSH_OK)                       \
+        if ((ordered ? umsh_send(&out, buffer, bytes, PATIENCE_NS)                                           \
+                     : umsh_send_relaxed(&out, buffer, bytes, PATIENCE_NS)) != UMSH_OK)                      \
             break;                                                                                           \
     }
 
@@ -48,8 +50,8 @@ KERNEL void serve_large(umsh_handle requests, umsh_handle replies, uint32_t size
     umsh_endpoint out = umsh_attach(replies, team);
     UMSH_SHARED void *request = 0;
     UMSH_SHARED void *reply = 0;
-    while (umsh_borrow(&in, PATIENCE_NS, &request) == UMSH_OK &&
-           umsh_borrow(&out, PATIENCE_NS, &reply) == UMSH_OK) {
+    while (umsh_borrow(&out, PATIENCE_NS, &reply) == UMSH_OK &&
+           umsh_borrow(&in, PATIENCE_NS, &request) == UMSH_OK) {
         const UMSH_SHARED uint4 *__restrict__ from = (const UMSH_SHARED uint4 *)request;
         UMSH_SHARED uint4 *__restrict__ to = (UMSH_SHARED uint4 *)reply;
         for (uint32_t i = team.rank; i < size / 16; i += team.size) {
@@ -92,13 +94,23 @@ KERNEL void flood(umsh_handle handle, uint32_t senders, uint32_t each, uint32_t 
     }
 }
 
-KERNEL void drain(umsh_handle handle, UMSH_SHARED uint64_t *sums) {
-    GROUP_LOCAL ulong2 batch[3000];
+#ifdef __OPENCL_C_VERSION__
+#define BATCH 1024
+#else
+#define BATCH 32768
+__device__ ulong2 batch[BATCH];
+#endif
+
+KERNEL void ANY_GROUP_SIZE drain(umsh_handle handle, UMSH_SHARED uint64_t *sums) {
+#ifdef __OPENCL_C_VERSION__
+    local ulong2 batch[BATCH];
+#endif
+
     UMSH_DECLARE_BLOCK(team);
     umsh_endpoint in = umsh_attach(handle, team);
     uint64_t sum = 0;
     size_t count = 0;
-    while (umsh_receive_batch(&in, batch, 16, 3000, PATIENCE_NS, &count) == UMSH_OK)
+    while (umsh_receive_batch(&in, batch, 16, BATCH, PATIENCE_NS, &count) == UMSH_OK)
         for (uint32_t i = team.rank; i < count; i += team.size)
             sum += batch[i].x + batch[i].y;
     sums[team.rank] = sum;

@@ -45,7 +45,7 @@ struct Feed {
     size_t batches; // in a sample
     size_t samples;
     static constexpr size_t batch = 1024;
-    static constexpr uint32_t threads = 512;
+    static constexpr uint32_t threads = 1024;
 
     size_t per_sample() const { return batches * batch; }
 

@@ -23,7 +23,7 @@ typedef enum umsh_slot_format UMSH_ENUM_BASE {
 /** Options of umsh_channel_create(). */
 typedef struct umsh_channel_options {
     size_t struct_size; /**< `sizeof` this struct. */
-    /** Messages it holds, rounded up to a power of two, at most 2^24. Default: 64 KiB's worth, at least 4. */
+    /** Messages it holds, rounded up to a power of two, at most 2^24. Default: 4 to 1024, by message size. */
     size_t capacity;
     umsh_scope scope;        /**< Default: a running kernel. */
     umsh_slot_format format; /**< Default: by message size. */

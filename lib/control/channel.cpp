@@ -30,8 +30,12 @@ umsh_descriptor describe(umsh_direction direction, size_t message_size, const um
         flags |= UMSH_LAYOUT_TAGGED;
     if (options.single_sender != 0)
         flags |= UMSH_LAYOUT_SINGLE_SENDER;
-    const size_t capacity =
-        options.capacity != 0 ? options.capacity : std::max<size_t>(default_bytes / message_size, 4);
+    // A sender asks the receiver for room once a lap, which must be rare where latency counts.
+    const size_t fewest =
+        (flags & UMSH_LAYOUT_TAGGED) != 0 && message_size <= largest_tagged_by_default ? 128 : 4;
+    const size_t capacity = options.capacity != 0
+                                ? options.capacity
+                                : std::clamp<size_t>(default_bytes / message_size, fewest, 1024);
     return {.kind = UMSH_LAYOUT_CHANNEL,
             .flags = flags,
             .message_size = static_cast<uint32_t>(message_size),
@@ -94,6 +98,34 @@ umsh_status send(umsh_channel *handle, const void *messages, size_t size, size_t
     });
 }
 
+// Unpacking a batch of small messages is about twice as fast where the compiler knows their size.
+template <uint32_t size>
+[[gnu::noinline]] umsh_status try_receive_sized(umsh_endpoint &kept, void *messages, size_t count,
+                                                size_t &received) {
+    umsh_endpoint end = kept; // a local, which no store to the messages can alias
+    const umsh_status status =
+        umsh_tagged_try_receive(&end, umsh_bytes_at(messages), size, count, &received, true, nullptr);
+    kept.state = end.state;
+    return status;
+}
+
+[[gnu::always_inline]] inline umsh_status try_receive(umsh_endpoint &end, void *messages, uint32_t size,
+                                                      size_t count, size_t &received, bool ordered) {
+    switch (count > 1 && umsh_has(&end, UMSH_LAYOUT_TAGGED) ? size : 0) {
+    case 8:
+        return try_receive_sized<8>(end, messages, count, received);
+    case 16:
+        return try_receive_sized<16>(end, messages, count, received);
+    case 24:
+        return try_receive_sized<24>(end, messages, count, received);
+    case 32:
+        return try_receive_sized<32>(end, messages, count, received);
+    default:
+        return umsh_channel_try_receive(&end, umsh_bytes_at(messages), size, count, &received, ordered,
+                                        nullptr);
+    }
+}
+
 umsh_status receive(umsh_channel *handle, void *messages, size_t size, size_t count, uint64_t timeout_ns,
                     size_t &received, bool ordered) {
     return guard([&] {
@@ -101,11 +133,9 @@ umsh_status receive(umsh_channel *handle, void *messages, size_t size, size_t co
         const uint32_t message_size = checked_size(channel, messages, size, count);
         if (count == 0)
             fail(UMSH_INVALID_ARGUMENT, "count is 0; there must be room for a message");
-        return explain_loans(retry(channel, timeout_ns, [&](umsh_endpoint &end, const umsh_timer &timer) {
-            return channel.alone(end, [&] {
-                return umsh_channel_try_receive(&end, umsh_bytes_at(messages), message_size, count, &received,
-                                                ordered, &timer);
-            });
+        return explain_loans(retry(channel, timeout_ns, [&](umsh_endpoint &end, const umsh_timer &) {
+            return channel.alone(
+                end, [&] { return try_receive(end, messages, message_size, count, received, ordered); });
         }));
     });
 }

@@ -79,6 +79,8 @@ public:
     HostTimer(const Control &control, uint64_t timeout_ns)
         : umsh_timer{0, 0, &HostTimer::pause}, wait_(control.context(), timeout_ns) {}
 
+    void follow(const uint64_t *word) { wait_.follow(word); }
+
 private:
     static umsh_status pause(umsh_timer *timer) noexcept;
 

@@ -98,8 +98,9 @@ void umsh_mutex_destroy(umsh_mutex *mutex) {
 umsh_status umsh_lock(umsh_mutex *mutex, uint64_t timeout_ns) {
     return guard([&] {
         umsh_endpoint end = checked(mutex, "mutex").endpoint();
-        end.found_busy = umsh_mutex_has_waiters(umsh_port_own_load(end.own));
+
         HostTimer timer(*mutex, timeout_ns);
+        timer.follow(end.own); // a waiter that sleeps while the queue moves would never find the mutex free
         return refresh_if_taken(explain(umsh_mutex_enter(&end, &timer)), mutex->range);
     });
 }

@@ -26,7 +26,7 @@ umsh_status set(umsh_signal *handle, uint64_t value, bool ordered) {
 umsh_status wait(umsh_signal *handle, uint64_t value, uint64_t timeout_ns, bool ordered) {
     return guard([&] {
         const umsh_signal &signal = checked(handle, "signal");
-        return retry(signal, timeout_ns, [&](const umsh_endpoint &end, const umsh_timer &timer) {
+        return retry(signal, timeout_ns, [&](umsh_endpoint &end, const umsh_timer &timer) {
             signal.queued.advance();
             const umsh_status status = umsh_signal_try_wait(&end, value, ordered, &timer);
             if (status != UMSH_OK && signal.queued.broken())

@@ -24,7 +24,7 @@ UMSH_INLINE bool umsh_channel_lends(const umsh_endpoint *end) {
 UMSH_INLINE void umsh_plain_announce(umsh_endpoint *end, umsh_run run) {
     umsh_team_release(end->team);
     if (umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER))
-        umsh_ring_settle(end, run.first + run.count, true);
+        umsh_ring_settle(end, run.first + run.count);
     else
         umsh_tagged_write(end, run, UMSH_NO_BYTES(end), 0, 0);
 }
@@ -33,7 +33,7 @@ UMSH_INLINE void umsh_plain_announce(umsh_endpoint *end, umsh_run run) {
 UMSH_INLINE umsh_status umsh_plain_try_claim(umsh_endpoint *end, uint32_t wanted, umsh_run *run) {
     const umsh_status status = umsh_ring_claim(end, wanted, run);
     if (status == UMSH_OK)
-        umsh_port_acquire(); /* the receiver's reads of the last lap come before our writes */
+        umsh_team_sync(end->team); /* the first thread has acquired the slots for all */
     return status;
 }
 
@@ -45,9 +45,8 @@ UMSH_INLINE umsh_status umsh_plain_try_take(umsh_endpoint *end, uint32_t wanted,
         const umsh_run marks = {next, wanted};
         end->state = umsh_claim(next, next + umsh_tagged_read(end, marks, UMSH_NO_BYTES(end), 0, timer));
     } else if ((uint32_t)umsh_claim_room(end->state) < wanted) {
-        uint64_t head = 0;
-        if (end->team.rank == 0)
-            head = umsh_port_poll(umsh_their(end, UMSH_LINE_COUNT), (uint64_t)next + 1, ~(uint64_t)0, timer);
+        const uint64_t head =
+            umsh_team_poll(end, umsh_their(end, UMSH_LINE_COUNT), 1, (uint64_t)next + 1, ~(uint64_t)0, timer);
         end->state = umsh_claim(next, umsh_team_broadcast(end->team, (uint32_t)head));
     }
     const umsh_status status = umsh_ring_advance(end, wanted, run);
@@ -58,8 +57,10 @@ UMSH_INLINE umsh_status umsh_plain_try_take(umsh_endpoint *end, uint32_t wanted,
 
 /* Gives plain slots back to the senders, once the whole team has read them. */
 UMSH_INLINE void umsh_plain_give_back(umsh_endpoint *end, uint32_t position) {
-    umsh_team_release(end->team);
-    umsh_ring_settle(end, position, true);
+    umsh_team_sync(end->team);
+    if (end->team.rank == 0)
+        umsh_port_release();
+    umsh_ring_settle(end, position);
 }
 
 /* Sends at least one of the messages from `*sent` up to `count`, and raises `*sent`. */
@@ -74,8 +75,8 @@ UMSH_INLINE umsh_status umsh_channel_try_send(umsh_endpoint *end, umsh_bytes mes
         tagged ? umsh_ring_claim(end, wanted, &run) : umsh_plain_try_claim(end, wanted, &run);
     if (status != UMSH_OK)
         return status;
-    umsh_team_sync(end->team); /* the members may have filled each other's parts of the buffer */
     if (tagged) {
+        umsh_team_sync(end->team); /* the members may have filled each other's parts of the buffer */
         if (ordered && end->team.rank == 0)
             umsh_release_writes();
         umsh_tagged_write(end, run, messages, *sent * size, size);
@@ -97,35 +98,85 @@ UMSH_INLINE umsh_status umsh_channel_try_send_all(umsh_endpoint *end, umsh_bytes
         return umsh_channel_try_send(end, messages, size, 1, sent, ordered);
     }
     umsh_status status = UMSH_OK;
+    UMSH_NO_UNROLL
     while (status == UMSH_OK && *sent < count)
         status = umsh_channel_try_send(end, messages, size, count, sent, ordered);
     return status;
+}
+
+/* Sends one tagged message that the team can hold in hand, if the claim already has room. It has no loop and
+ * no second thoughts, since on a GPU every instruction here adds to the latency. */
+UMSH_INLINE bool umsh_tagged_send_at_once(umsh_endpoint *end, umsh_bytes message, uint32_t size,
+                                          bool ordered) {
+    const uint32_t words = umsh_words_for(size);
+
+    uint64_t packed[UMSH_PORT_WORDS_IN_FLIGHT];
+    umsh_team_sync(end->team);
+    UMSH_UNROLL
+    for (uint32_t i = 0; i < umsh_words_in_hand(end->team); ++i)
+        packed[i] = end->team.rank + i < words ? umsh_tagged_pack(message, 0, size, end->team.rank + i) : 0;
+
+    const bool alone = umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER);
+    uint64_t claim = end->state;
+    if (!alone && end->team.rank == 0)
+        claim = ordered ? umsh_own_add_and_release(end->own, UMSH_CLAIM_STEP)
+                        : umsh_port_own_add(end->own, UMSH_CLAIM_STEP);
+    else if (ordered && end->team.rank == 0)
+        umsh_release_writes();
+    if (!alone)
+        claim = umsh_team_broadcast_word(end->team, claim);
+    if (!umsh_claim_grants(claim)) {
+        end->found_busy = !alone;
+        return false;
+    }
+
+    UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, umsh_claim_next(claim), words);
+    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
+    UMSH_UNROLL
+    for (uint32_t i = 0; i < umsh_words_in_hand(end->team); ++i)
+        if (end->team.rank + i < words)
+            umsh_port_store(slot + ((end->team.rank + i) << shift),
+                            umsh_tag(end, umsh_claim_next(claim)) | packed[i]);
+    if (alone)
+        umsh_endpoint_save(end, claim + UMSH_CLAIM_STEP);
+    umsh_team_sync(end->team);
+    return true;
+}
+
+/* Receives from one to `count` tagged messages. */
+UMSH_INLINE umsh_status umsh_tagged_try_receive(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
+                                                size_t count, size_t *received, bool ordered,
+                                                const umsh_timer *timer) {
+    const umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count)};
+    umsh_team_sync(end->team); /* the members may still be reading the buffer */
+    const uint32_t arrived = umsh_tagged_read(end, run, messages, size, timer);
+    if (arrived == 0)
+        return UMSH_TIMEOUT;
+    if (ordered)
+        umsh_acquire_reads();
+    umsh_team_sync(end->team);
+    /* No fence: this store depends on the very words that it frees. */
+    if (end->team.rank == 0)
+        umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), run.first + arrived);
+    umsh_endpoint_save(end, umsh_claim(run.first + arrived, 0));
+    *received = arrived;
+    return UMSH_OK;
 }
 
 /* Receives from one to `count` messages. */
 UMSH_INLINE umsh_status umsh_channel_try_receive(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
                                                  size_t count, size_t *received, bool ordered,
                                                  const umsh_timer *timer) {
-    umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count)};
-    umsh_team_sync(end->team); /* the members may still be reading the buffer */
-    if (umsh_has(end, UMSH_LAYOUT_TAGGED)) {
-        run.count = umsh_tagged_read(end, run, messages, size, timer);
-        if (run.count == 0)
-            return UMSH_TIMEOUT;
-        if (ordered)
-            umsh_acquire_reads();
-        umsh_team_sync(end->team);
-        /* No fence: this store depends on the very words that it frees. */
-        umsh_ring_settle(end, run.first + run.count, true);
-        umsh_endpoint_save(end, umsh_claim(end->settled, end->settled));
-    } else {
-        const umsh_status status =
-            umsh_channel_lends(end) ? UMSH_INVALID_STATE : umsh_plain_try_take(end, run.count, &run, timer);
-        if (status != UMSH_OK)
-            return status;
-        umsh_plain_copy(end, run, messages, 0, size, false);
-        umsh_plain_give_back(end, run.first + run.count);
-    }
+    if (umsh_has(end, UMSH_LAYOUT_TAGGED))
+        return umsh_tagged_try_receive(end, messages, size, count, received, ordered, timer);
+    if (umsh_channel_lends(end))
+        return UMSH_INVALID_STATE;
+    umsh_run run = {0, 0};
+    const umsh_status status = umsh_plain_try_take(end, umsh_channel_step_limit(end, count), &run, timer);
+    if (status != UMSH_OK)
+        return status;
+    umsh_plain_copy(end, run, messages, 0, size, false);
+    umsh_plain_give_back(end, run.first + run.count);
     *received = run.count;
     return UMSH_OK;
 }

@@ -21,6 +21,7 @@ UMSH_INLINE void umsh_copy_in(umsh_team team, umsh_bytes to, size_t offset, cons
     const size_t head = umsh_copy_head(from, size);
     const size_t body = (size - head) / sizeof(umsh_unit) * sizeof(umsh_unit);
     const size_t stride = team.size * sizeof(umsh_unit);
+    UMSH_NO_UNROLL
     for (size_t at = team.rank * sizeof(umsh_unit); at < body; at += UMSH_PORT_UNITS_IN_FLIGHT * stride) {
         umsh_unit units[UMSH_PORT_UNITS_IN_FLIGHT];
         UMSH_UNROLL
@@ -32,6 +33,7 @@ UMSH_INLINE void umsh_copy_in(umsh_team team, umsh_bytes to, size_t offset, cons
             if (at + i * stride < body)
                 umsh_bytes_put_unit(to, offset + head + at + i * stride, units[i]);
     }
+    UMSH_NO_UNROLL
     for (size_t edge = team.rank; edge < size - body; edge += team.size) {
         const size_t at = edge < head ? edge : edge + body;
         umsh_bytes_put(to, offset + at, 1, 0, umsh_port_read_byte(from + at, bypass));
@@ -42,8 +44,10 @@ UMSH_INLINE void umsh_copy_out(umsh_team team, UMSH_SHARED uint8_t *to, umsh_byt
                                size_t size, bool bypass) {
     const size_t head = umsh_copy_head(to, size);
     const size_t body = (size - head) / sizeof(umsh_unit) * sizeof(umsh_unit);
+    UMSH_NO_UNROLL
     for (size_t at = team.rank * sizeof(umsh_unit); at < body; at += team.size * sizeof(umsh_unit))
         umsh_port_write_unit(to + head + at, umsh_bytes_get_unit(from, offset + head + at), bypass);
+    UMSH_NO_UNROLL
     for (size_t edge = team.rank; edge < size - body; edge += team.size) {
         const size_t at = edge < head ? edge : edge + body;
         umsh_port_write_byte(to + at, (uint8_t)umsh_bytes_get(from, offset + at, 1, 0), bypass);

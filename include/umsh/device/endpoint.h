@@ -17,8 +17,12 @@ typedef struct umsh_endpoint {
     umsh_side side;
     uint64_t state;   /* own[UMSH_OWN_STATE] where one team works at a time; a signal's last value */
     uint32_t settled; /* own[UMSH_OWN_SETTLED] */
-    bool found_busy;  /* the channel was full, or the mutex had waiters */
+    bool found_busy;  /* the shared claim had no room */
     bool found_closed;
+    uint32_t lead; /* what the port has learnt of the other side's pace */
+#ifdef UMSH_PORT_DELEGATES
+    umsh_team callers; /* for whom `team`, a single thread, acts */
+#endif
     /** @endcond */
 } umsh_endpoint;
 
@@ -125,6 +129,20 @@ UMSH_INLINE void umsh_team_release(umsh_team team) {
 UMSH_INLINE void umsh_team_acquire(umsh_team team) {
     umsh_acquire_reads();
     umsh_team_sync(team);
+}
+
+/* Gives each of the first `count` members one of as many adjacent words, and may linger until they all lie in
+ * [low, low + span). The others get `low`. */
+UMSH_INLINE uint64_t umsh_team_poll(umsh_endpoint *end, const UMSH_SHARED uint64_t *words, uint32_t count,
+                                    uint64_t low, uint64_t span, const umsh_timer *timer) {
+    if (end->team.rank >= count)
+        return low;
+#ifdef UMSH_PORT_LINGERS
+    return umsh_port_linger(words + end->team.rank, low, span, timer, &end->lead);
+#else
+    (void)span, (void)timer;
+    return umsh_port_load(words + end->team.rank);
+#endif
 }
 
 /* Whether the team's first thread says so. */

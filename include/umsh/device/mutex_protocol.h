@@ -16,27 +16,31 @@
 
 /** @cond */
 /* The own word, from its lowest bit: whether a thread holds it, the sections that the side has finished since
- * it won the link, the waiting threads, and the side's finished requests. The holder keeps a copy as its
+ * it won the link, the threads that hold it or wait, and those that have left. The holder keeps a copy as its
  * state. */
 #define UMSH_MUTEX_HELD ((uint64_t)1)
 #define UMSH_MUTEX_SECTION ((uint64_t)1 << 1)
-#define UMSH_MUTEX_WAITER ((uint64_t)1 << 6)
-#define UMSH_MUTEX_REQUEST ((uint64_t)1 << 28)
+#define UMSH_MUTEX_PRESENT ((uint64_t)1 << 6)
+#define UMSH_MUTEX_LEFT ((uint64_t)1 << 28)
 
 /* Crossing the link costs more than a short section, so a side serves this many of its waiters in a row. */
 #define UMSH_MUTEX_RUN 16u
 
+/* A waiter that has found the word free this often in a row stops deferring to earlier ones, which may sleep.
+ */
+#define UMSH_MUTEX_COURTESY 32u
+
 UMSH_INLINE uint64_t umsh_mutex_sections(uint64_t word) {
-    return word % UMSH_MUTEX_WAITER / UMSH_MUTEX_SECTION;
+    return word % UMSH_MUTEX_PRESENT / UMSH_MUTEX_SECTION;
 }
 
-UMSH_INLINE bool umsh_mutex_has_waiters(uint64_t word) {
-    return word % UMSH_MUTEX_REQUEST >= UMSH_MUTEX_WAITER;
+UMSH_INLINE uint32_t umsh_mutex_present(uint64_t word) {
+    return (uint32_t)(word % UMSH_MUTEX_LEFT / UMSH_MUTEX_PRESENT);
 }
 
 /* The side's count while it asks for the mutex or has it. */
 UMSH_INLINE uint64_t umsh_mutex_request(uint64_t word) {
-    return word / UMSH_MUTEX_REQUEST * 2 + 1;
+    return word / UMSH_MUTEX_LEFT * 2 + 1;
 }
 
 UMSH_INLINE bool umsh_mutex_grab(umsh_endpoint *end) {
@@ -48,32 +52,44 @@ UMSH_INLINE bool umsh_mutex_grab(umsh_endpoint *end) {
     return true;
 }
 
-/* Ends the side's request and frees the own word. */
-UMSH_INLINE void umsh_mutex_withdraw(umsh_endpoint *end) {
+/* Ends the side's request and frees the own word. `present` is what the caller added to that. */
+UMSH_INLINE void umsh_mutex_withdraw(umsh_endpoint *end, uint64_t present) {
     umsh_release_writes();
     umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), umsh_mutex_request(end->state) + 1);
     umsh_port_own_release();
-    umsh_port_own_add(end->own, UMSH_MUTEX_REQUEST - end->state % UMSH_MUTEX_WAITER);
+    umsh_port_own_add(end->own, UMSH_MUTEX_LEFT - present - end->state % UMSH_MUTEX_PRESENT);
     end->state = 0;
 }
 
+/* Leaves while the side may keep the mutex for its waiters. If they have all given up, the last out ends
+ * that. */
+UMSH_INLINE void umsh_mutex_step_out(umsh_endpoint *end, uint64_t change) {
+    change += UMSH_MUTEX_LEFT - UMSH_MUTEX_PRESENT;
+    const uint64_t word = umsh_port_own_add(end->own, change) + change;
+    if (umsh_mutex_present(word) == 0 && umsh_mutex_sections(word) != 0 && umsh_mutex_grab(end))
+        umsh_mutex_withdraw(end, 0);
+}
+
+/* A thread's turn comes once as many have left as arrived before it. That is only for fairness, so a waiter
+ * that gives up needs to do no more than leave. */
 UMSH_INLINE umsh_status umsh_mutex_win_side(umsh_endpoint *end, umsh_timer *timer) {
-    /* A thread that has just left the mutex to a waiter queues like any other. */
-    if (!end->found_busy && umsh_mutex_grab(end))
-        return UMSH_OK;
-    end->found_busy = false;
-    umsh_port_own_add(end->own, UMSH_MUTEX_WAITER);
-    umsh_status status = UMSH_OK;
-    while ((status = umsh_pause(end, timer)) == UMSH_OK) {
-        umsh_port_back_off();
-        if ((umsh_port_own_load(end->own) & UMSH_MUTEX_HELD) == 0 && umsh_mutex_grab(end)) {
-            end->state = umsh_port_own_add(end->own, 0 - UMSH_MUTEX_WAITER) - UMSH_MUTEX_WAITER;
+    uint64_t word = umsh_port_own_add(end->own, UMSH_MUTEX_PRESENT);
+    const uint32_t turn = (uint32_t)(word / UMSH_MUTEX_LEFT) + umsh_mutex_present(word);
+    for (uint32_t found_free = 0;; word = umsh_port_own_load(end->own)) {
+        const int32_t ahead = (int32_t)(turn - (uint32_t)(word / UMSH_MUTEX_LEFT));
+        found_free = (word & UMSH_MUTEX_HELD) != 0 ? 0 : found_free + 1;
+        if (found_free > (ahead <= 0 ? 0 : UMSH_MUTEX_COURTESY) && umsh_mutex_grab(end))
             return UMSH_OK;
+        const umsh_status status = umsh_pause(end, timer);
+        if (status != UMSH_OK && umsh_mutex_grab(end))
+            return UMSH_OK;
+        if (status != UMSH_OK) {
+            umsh_mutex_step_out(end, 0);
+            return status;
         }
+        if (ahead > 2)
+            umsh_port_back_off();
     }
-    /* The side may have kept the mutex for this very waiter, which must then not walk away from it. */
-    const uint64_t word = umsh_port_own_add(end->own, 0 - UMSH_MUTEX_WAITER);
-    return (word & UMSH_MUTEX_HELD) == 0 && umsh_mutex_grab(end) ? UMSH_OK : status;
 }
 
 UMSH_INLINE umsh_status umsh_mutex_win_link(umsh_endpoint *end, umsh_timer *timer) {
@@ -102,7 +118,7 @@ UMSH_INLINE umsh_status umsh_mutex_enter_alone(umsh_endpoint *end, umsh_timer *t
         return status;
     status = umsh_mutex_win_link(end, timer);
     if (status != UMSH_OK)
-        umsh_mutex_withdraw(end);
+        umsh_mutex_withdraw(end, UMSH_MUTEX_PRESENT);
     return status;
 }
 
@@ -116,23 +132,16 @@ UMSH_INLINE umsh_status umsh_mutex_enter(umsh_endpoint *end, umsh_timer *timer) 
     return status;
 }
 
-/* Frees the own word while the side keeps the mutex, unless the waiters have all gone meanwhile. */
-UMSH_INLINE void umsh_mutex_pass_on(umsh_endpoint *end) {
-    umsh_port_own_release();
-    const uint64_t word = umsh_port_own_add(end->own, UMSH_MUTEX_SECTION - UMSH_MUTEX_HELD);
-    end->state = 0;
-    if (!umsh_mutex_has_waiters(word) && umsh_mutex_grab(end))
-        umsh_mutex_withdraw(end);
-}
-
 UMSH_INLINE umsh_status umsh_mutex_leave_alone(umsh_endpoint *end) {
     if ((end->state & UMSH_MUTEX_HELD) == 0)
         return UMSH_INVALID_STATE;
-    end->found_busy = umsh_mutex_has_waiters(end->state);
-    if (end->found_busy && umsh_mutex_sections(end->state) + 1 < UMSH_MUTEX_RUN)
-        umsh_mutex_pass_on(end);
-    else
-        umsh_mutex_withdraw(end);
+    if (umsh_mutex_present(end->state) > 1 && umsh_mutex_sections(end->state) + 1 < UMSH_MUTEX_RUN) {
+        end->state = 0;
+        umsh_port_own_release();
+        umsh_mutex_step_out(end, UMSH_MUTEX_SECTION - UMSH_MUTEX_HELD);
+    } else {
+        umsh_mutex_withdraw(end, UMSH_MUTEX_PRESENT);
+    }
     return UMSH_OK;
 }
 

@@ -6,7 +6,7 @@
  * |---|---|
  * | `UMSH_INLINE`, `UMSH_SHARED`, `UMSH_UNROLL` | A function, shared memory's address space, a loop hint |
  * | `umsh_port_load`, `_store` | One whole word across the link, past any stale cache, in no order |
- * | `umsh_port_poll` | A load that may linger until `word - low < span` |
+
  * | `umsh_port_acquire`, `_release`, `_seq_cst` | Fences that the other side observes |
  * | `umsh_port_flush`, `_invalidate` | What ordinary accesses need beyond those fences |
  * | `umsh_port_own_load`, `_store`, `_add`, `_or`, `_swap_if` | Atomics among one side's threads |
@@ -35,6 +35,20 @@
 #endif
 
 /** @cond */
+/* Hints that a port may give. An unrolled loop costs a kernel registers, and so its largest block size. */
+#ifndef UMSH_NO_UNROLL
+#define UMSH_NO_UNROLL
+#endif
+
+#ifndef UMSH_UNROLL_SHORT
+#define UMSH_UNROLL_SHORT UMSH_NO_UNROLL
+#endif
+
+/* A port may answer this without the team's size, which the compiler cannot know for a block. */
+#ifndef UMSH_IS_THREAD
+#define UMSH_IS_THREAD(team) ((team).size == 1)
+#endif
+
 /* Calls that take a buffer are functions where one pointer type reaches every address space, else overloads.
  */
 #ifdef __OPENCL_C_VERSION__
@@ -52,6 +66,14 @@ UMSH_INLINE void umsh_release_writes(void) {
     umsh_port_release();
 }
 
+#ifndef UMSH_PORT_OVERLAPS
+/** umsh_port_own_add() by an amount that is the same in every thread, and umsh_release_writes(). */
+UMSH_INLINE uint64_t umsh_own_add_and_release(UMSH_SHARED uint64_t *word, uint64_t amount) {
+    umsh_release_writes();
+    return umsh_port_own_add(word, amount);
+}
+#endif
+
 /** Makes this thread's later reads see what the other side released before the words just loaded. */
 UMSH_INLINE void umsh_acquire_reads(void) {
     umsh_port_acquire();
@@ -61,6 +83,12 @@ UMSH_INLINE void umsh_acquire_reads(void) {
 /** Gives every member the value that the team's first thread passes. */
 UMSH_INLINE uint32_t umsh_team_broadcast(umsh_team team, uint32_t value) {
     return umsh_team_min(team, team.rank == 0 ? value : ~0U);
+}
+
+/** umsh_team_broadcast() for 64 bits. */
+UMSH_INLINE uint64_t umsh_team_broadcast_word(umsh_team team, uint64_t value) {
+    const uint64_t high = umsh_team_broadcast(team, (uint32_t)(value >> 32));
+    return high << 32 | umsh_team_broadcast(team, (uint32_t)value);
 }
 
 /** The lesser of two counts. */

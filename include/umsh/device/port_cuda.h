@@ -11,22 +11,26 @@
 
 /** @cond */
 #define UMSH_INLINE static __device__ __forceinline__
+#define UMSH_NO_UNROLL _Pragma("unroll 1")
+
 #define UMSH_SHARED
 #define UMSH_UNROLL _Pragma("unroll")
+#define UMSH_IS_THREAD(team) ((team).shape == UMSH_TEAM_THREAD)
 #define UMSH_PORT_HAS_SEQ_CST 1
 
 /* A load takes a trip over the link, so a thread starts several before it uses the first. */
 #define UMSH_PORT_WORDS_IN_FLIGHT 10
 #define UMSH_PORT_UNITS_IN_FLIGHT 4
 
+/* Relaxed accesses name no memory clobber, which would force a caller's message out of its registers. */
 UMSH_INLINE uint64_t umsh_port_load(const uint64_t *word) {
     uint64_t value;
-    asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+    asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(word));
     return value;
 }
 
 UMSH_INLINE void umsh_port_store(uint64_t *word, uint64_t value) {
-    asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+    asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(value));
 }
 
 /* The one-sided acquire only drops L1, where the two-sided fence waits for the link. */
@@ -60,29 +64,40 @@ UMSH_INLINE void umsh_port_own_release() {
 
 UMSH_INLINE uint64_t umsh_port_own_load(const uint64_t *word) {
     uint64_t value;
-    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word));
     return value;
 }
 
 UMSH_INLINE void umsh_port_own_store(uint64_t *word, uint64_t value) {
-    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value));
 }
 
 UMSH_INLINE uint64_t umsh_port_own_add(uint64_t *word, uint64_t amount) {
     uint64_t old;
-    asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;"
-                 : "=l"(old)
-                 : "l"(word), "l"(amount)
-                 : "memory");
+
+    asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;" : "=l"(old) : "l"(word), "l"(amount));
     return old;
+}
+
+/* An addition and a release fence that take their time together. The assembler would merge a warp's additions
+ * and wait for the sum before the fence, so this merges them itself, on an address that it cannot see
+ * through. */
+#define UMSH_PORT_OVERLAPS
+UMSH_INLINE uint64_t umsh_own_add_and_release(uint64_t *word, uint64_t amount) {
+    uint32_t self;
+    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(self));
+    const uint32_t peers = __match_any_sync(__activemask(), reinterpret_cast<uintptr_t>(word));
+    const uint32_t before = __popc(peers & (self - 1));
+    uint64_t old = 0;
+    if (before == 0)
+        old = umsh_port_own_add(word + (self == 0), amount * __popc(peers));
+    umsh_port_release();
+    return __shfl_sync(peers, old, __ffs(static_cast<int>(peers)) - 1) + amount * before;
 }
 
 UMSH_INLINE uint64_t umsh_port_own_or(uint64_t *word, uint64_t bits) {
     uint64_t old;
-    asm volatile("atom.relaxed.gpu.global.or.b64 %0, [%1], %2;"
-                 : "=l"(old)
-                 : "l"(word), "l"(bits)
-                 : "memory");
+    asm volatile("atom.relaxed.gpu.global.or.b64 %0, [%1], %2;" : "=l"(old) : "l"(word), "l"(bits));
     return old;
 }
 
@@ -90,8 +105,7 @@ UMSH_INLINE bool umsh_port_own_swap_if(uint64_t *word, uint64_t expected, uint64
     uint64_t old;
     asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
                  : "=l"(old)
-                 : "l"(word), "l"(expected), "l"(value)
-                 : "memory");
+                 : "l"(word), "l"(expected), "l"(value));
     return old == expected;
 }
 
@@ -166,7 +180,7 @@ UMSH_INLINE umsh_bytes umsh_bytes_at(const void *buffer) {
     return static_cast<uint8_t *>(const_cast<void *>(buffer));
 }
 
-UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*size*/) {
+UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*left*/) {
     uint64_t value = 0;
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i)
@@ -175,7 +189,7 @@ UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t co
     return value;
 }
 
-UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*size*/,
+UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*left*/,
                                 uint64_t value) {
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i)
@@ -245,26 +259,32 @@ UMSH_INLINE void umsh_port_write_u32(uint32_t *to, uint32_t value, bool bypass) 
 }
 
 UMSH_INLINE uint64_t umsh_port_read_u64(const uint64_t *from, bool bypass) {
-    return bypass ? umsh_port_load(from) : *from;
+    if (!bypass)
+        return *from;
+    uint64_t value;
+    asm volatile("ld.relaxed.sys.u64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");
+    return value;
 }
 
 UMSH_INLINE void umsh_port_write_u64(uint64_t *to, uint64_t value, bool bypass) {
     if (bypass)
-        umsh_port_store(to, value);
+        asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
     else
         *to = value;
 }
+
+/* A look at the cancel word takes a trip over the link, in which no message is noticed, so it is rare. */
+#define UMSH_LOOK_NS 50000
 
 struct umsh_timer {
     uint64_t timeout_ns;
     uint64_t began_ns;
     uint64_t looked_ns;
-    uint32_t poll_ns;
     bool due;
 };
 
-UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t poll_ns, umsh_team /*team*/) {
-    return {timeout_ns, 0, 0, poll_ns, false};
+UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t /*poll_ns*/, umsh_team /*team*/) {
+    return {timeout_ns, 0, 0, false};
 }
 
 UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
@@ -272,8 +292,7 @@ UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     if (timer->began_ns == 0)
         timer->began_ns = timer->looked_ns = now;
-    /* A look at the cancel word takes a trip over the link, during which no message is noticed. */
-    timer->due = now - timer->looked_ns >= 50000;
+    timer->due = now - timer->looked_ns >= UMSH_LOOK_NS;
     if (timer->due)
         timer->looked_ns = now;
     return now - timer->began_ns >= timer->timeout_ns ? UMSH_TIMEOUT : UMSH_OK;
@@ -287,13 +306,31 @@ UMSH_INLINE void umsh_port_back_off() {
     __nanosleep(64);
 }
 
-#ifdef UMSH_EXPERIMENT
-#include UMSH_EXPERIMENT
-#else
-UMSH_INLINE uint64_t umsh_port_poll(const uint64_t *word, uint64_t, uint64_t, const umsh_timer *) {
-    return umsh_port_load(word);
+/* Polls for a while. A poll sees the word as it is half a trip later, so one that leaves just before the CPU
+ * has answered wastes a whole trip. `lead` learns how many cycles to hold the first one back. */
+#define UMSH_PORT_LINGERS
+UMSH_INLINE uint64_t umsh_port_linger(const uint64_t *word, uint64_t low, uint64_t span,
+                                      const umsh_timer *timer, uint32_t *lead) {
+    const uint32_t began = static_cast<uint32_t>(clock());
+    uint32_t sent = began;
+    while (sent - began < *lead)
+        sent = static_cast<uint32_t>(clock());
+    const uint32_t held_back = *lead;
+    *lead -= held_back != 0;
+    uint64_t value = umsh_port_load(word);
+    if (value - low >= span && timer->timeout_ns >= UMSH_LOOK_NS) {
+        const uint32_t trip = static_cast<uint32_t>(clock()) - sent;
+        uint32_t learnt = held_back + 128 < trip ? held_back + 128 : 0; /* if the second poll is the one */
+        uint32_t polls = 0;
+        UMSH_NO_UNROLL
+        do {
+            value = umsh_port_load(word);
+            *lead = learnt;
+            learnt = held_back - held_back / 8;
+        } while (++polls < 16 && value - low >= span);
+    }
+    return value;
 }
-#endif
 /** @endcond */
 
 #endif

@@ -15,6 +15,8 @@
 #define UMSH_INLINE [[gnu::always_inline, maybe_unused]] static inline
 #define UMSH_SHARED
 #define UMSH_UNROLL
+#define UMSH_UNROLL_SHORT _Pragma("GCC unroll 5")
+
 #define UMSH_PORT_HAS_SEQ_CST 1
 #define UMSH_PORT_WORDS_IN_FLIGHT 1
 #define UMSH_PORT_COPIES
@@ -113,22 +115,22 @@ UMSH_INLINE umsh_bytes umsh_bytes_at(const void *buffer) {
     return static_cast<uint8_t *>(const_cast<void *>(buffer));
 }
 
-/* Where the buffer's `size` allows, these move a whole word: one thread works upwards, so the next put mends
- * what this one spills. */
-UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t size) {
+/* Where that many bytes are `left` in the message, these move a whole word: the protocol masks what a get
+ * adds, and one thread works upwards, so the next put mends what this one spills. */
+UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t left) {
     uint64_t value = 0;
-    if (offset + 8 <= size) {
+    if (left >= 8) {
         memcpy(&value, bytes + offset, 8);
-        return value & (~uint64_t{0} >> (64 - 8 * count));
+        return value;
     }
     for (uint32_t i = 0; i < count; ++i)
         value |= uint64_t{bytes[offset + i]} << (8 * i);
     return value;
 }
 
-UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t size,
+UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t left,
                                 uint64_t value) {
-    if (offset + 8 <= size) {
+    if (left >= 8) {
         memcpy(bytes + offset, &value, 8);
         return;
     }
@@ -184,10 +186,6 @@ UMSH_INLINE bool umsh_port_due(const umsh_timer * /*timer*/) {
 }
 UMSH_INLINE void umsh_port_back_off() {}
 
-UMSH_INLINE uint64_t umsh_port_poll(const uint64_t *word, uint64_t /*low*/, uint64_t /*span*/,
-                                    const umsh_timer * /*timer*/) {
-    return umsh_port_load(word);
-}
 /** @endcond */
 
 #endif

@@ -84,6 +84,7 @@ UMSH_INLINE void umsh_port_invalidate(void) {
 #define UMSH_BYPASS_READ_U32(from)                                                                           \
     __builtin_IB_lsc_atomic_load_global_uint((volatile global uint *)(from), 0, UMSH_LSC_UNCACHED)
 #define UMSH_BYPASS_WRITE_U32(to, value) __builtin_IB_lsc_store_global_uint(to, 0, value, UMSH_LSC_UNCACHED)
+#define UMSH_BYPASS_WRITE_UNIT(to, unit) umsh_port_store(to, unit)
 #define UMSH_BYPASS_READ_UNIT(from) __builtin_IB_lsc_load_global_ulong(from, 0, UMSH_LSC_UNCACHED)
 #define UMSH_BYPASS_READ_BYTE(from)                                                                          \
     (uchar) __builtin_IB_lsc_load_global_uchar_to_uint(from, 0, UMSH_LSC_UNCACHED)
@@ -105,24 +106,30 @@ UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
     atomic_store_explicit((volatile global atomic_uint *)(to), value, memory_order_relaxed, UMSH_LINK_SCOPE)
 #else
 /* Intel's atomic load writes the line, which could undo a store by the CPU. The buffer is uncached in L3, and
- * the fence drops L1. */
+ * the fence drops L1. An ordinary load may come as two halves, so it is repeated until two agree. */
 UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
-    umsh_port_acquire();
-    return *(const volatile global ulong *)word;
+    uint64_t value = 0;
+    for (uint32_t loads = 0; loads < 64; ++loads) {
+        const uint64_t last = value;
+        umsh_port_acquire();
+        value = *(const volatile global ulong *)word;
+        if (loads != 0 && value == last)
+            break;
+    }
+    return value;
 }
 
+/* Only an atomic is sure to be whole, and the line is the GPU's own. */
 UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
-    *(volatile global ulong *)word = value;
+    atom_xchg(word, value);
 }
-
-#define UMSH_BYPASS_READ_U32(from) (umsh_port_acquire(), *(const volatile global uint *)(from))
-#define UMSH_BYPASS_WRITE_U32(to, value) (*(volatile global uint *)(to) = (value))
 #endif
 
 UMSH_INLINE void umsh_port_flush(void) {}
 UMSH_INLINE void umsh_port_invalidate(void) {}
 
-#define UMSH_BYPASS_READ_UNIT(from) umsh_port_load(from)
+#define UMSH_BYPASS_READ_UNIT(from) (umsh_port_acquire(), *(const volatile global ulong *)(from))
+#define UMSH_BYPASS_WRITE_UNIT(to, unit) (*(volatile global ulong *)(to) = (unit))
 #define UMSH_BYPASS_READ_BYTE(from) (umsh_port_acquire(), *(const volatile global uchar *)(from))
 #define UMSH_BYPASS_WRITE_BYTE(to, byte) (*(volatile global uchar *)(to) = (byte))
 #endif
@@ -145,7 +152,7 @@ UMSH_INLINE umsh_unit umsh_port_read_unit(const global uint8_t *from, bool bypas
 
 UMSH_INLINE void umsh_port_write_unit(global uint8_t *to, umsh_unit unit, bool bypass) {
     if (bypass)
-        umsh_port_store((global ulong *)to, unit);
+        UMSH_BYPASS_WRITE_UNIT((global ulong *)to, unit);
     else
         *(global ulong *)to = unit;
 }
@@ -212,6 +219,12 @@ UMSH_INLINE uint64_t umsh_port_own_or(global uint64_t *word, uint64_t bits) {
 UMSH_INLINE bool umsh_port_own_swap_if(global uint64_t *word, uint64_t expected, uint64_t value) {
     return atom_cmpxchg(word, expected, value) == expected;
 }
+
+/* PoCL cannot compile barriers amid the protocols' branches. It runs a group's work-items in turn, so nothing
+ * is lost when the first makes each call for all. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define UMSH_PORT_DELEGATES
+#endif
 
 typedef struct umsh_team {
     uint32_t rank;
@@ -280,7 +293,7 @@ UMSH_INLINE __attribute__((overloadable)) umsh_bytes umsh_bytes_at(const global 
     return bytes;
 }
 
-UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t size) {
+UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t left) {
     uint64_t value = 0;
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i) {
@@ -294,7 +307,7 @@ UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t co
     return value;
 }
 
-UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t size,
+UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t left,
                                 uint64_t value) {
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i) {
@@ -341,10 +354,6 @@ UMSH_INLINE bool umsh_port_due(const umsh_timer *timer) {
 }
 UMSH_INLINE void umsh_port_back_off(void) {}
 
-UMSH_INLINE uint64_t umsh_port_poll(const global uint64_t *word, uint64_t low, uint64_t span,
-                                    const umsh_timer *timer) {
-    return umsh_port_load(word);
-}
 /** @endcond */
 
 #endif

@@ -13,6 +13,7 @@
 
 /** @cond */
 #define UMSH_CLAIM_SEALED ((uint64_t)1)
+#define UMSH_CLAIM_STEP ((uint64_t)1 << 32)
 
 /* Failed claims overshoot the limit. With this bound, a million at once still leave the distance readable. */
 #define UMSH_LARGEST_SHARED_CLAIM 1024u
@@ -27,6 +28,10 @@ UMSH_INLINE uint32_t umsh_ring_capacity(const umsh_endpoint *end) {
     return 1U << end->descriptor.capacity_log2;
 }
 
+UMSH_INLINE uint32_t umsh_ring_slot(const umsh_endpoint *end, uint32_t position) {
+    return position & (umsh_ring_capacity(end) - 1);
+}
+
 UMSH_INLINE uint64_t umsh_claim(uint32_t next, uint32_t limit) {
     return (uint64_t)next << 32 | (uint32_t)(limit * 2);
 }
@@ -38,6 +43,10 @@ UMSH_INLINE uint32_t umsh_claim_next(uint64_t claim) {
 /* The positions left before the limit; negative after an overshoot. */
 UMSH_INLINE int32_t umsh_claim_room(uint64_t claim) {
     return (int32_t)(((uint32_t)claim & ~1U) - umsh_claim_next(claim) * 2) >> 1;
+}
+
+UMSH_INLINE bool umsh_claim_grants(uint64_t claim) {
+    return (claim & UMSH_CLAIM_SEALED) == 0 && umsh_claim_room(claim) > 0;
 }
 
 /* The first position that nobody was granted. */
@@ -54,14 +63,12 @@ UMSH_INLINE void umsh_ring_seal(umsh_endpoint *end) {
 }
 
 UMSH_INLINE void umsh_ring_close(umsh_endpoint *end) {
-    umsh_team_release(end->team);
     if (end->team.rank == 0 && umsh_leads(end))
         umsh_ring_seal(end);
     else if (end->team.rank == 0)
         umsh_port_store(umsh_our(end, UMSH_LINE_NOTE), UMSH_NOTE_CLOSED);
     if (umsh_leads(end))
         end->state |= UMSH_CLAIM_SEALED;
-    umsh_team_sync(end->team);
 }
 
 /* Reads how far senders may go. False, with the claim sealed, if the receiver has closed. */
@@ -82,7 +89,7 @@ UMSH_INLINE umsh_status umsh_ring_advance(umsh_endpoint *end, uint32_t wanted, u
         return UMSH_TIMEOUT;
     run->first = umsh_claim_next(end->state);
     run->count = umsh_least(wanted, room);
-    umsh_endpoint_save(end, end->state + ((uint64_t)run->count << 32));
+    umsh_endpoint_save(end, end->state + run->count * UMSH_CLAIM_STEP);
     return UMSH_OK;
 }
 
@@ -90,6 +97,8 @@ UMSH_INLINE umsh_status umsh_ring_claim_alone(umsh_endpoint *end, uint32_t wante
     if ((end->state & UMSH_CLAIM_SEALED) == 0 && (uint32_t)umsh_claim_room(end->state) < wanted) {
         uint32_t limit = 0;
         const bool open = end->team.rank != 0 || umsh_ring_ask_receiver(end, &limit);
+        if (end->team.rank == 0 && !umsh_has(end, UMSH_LAYOUT_TAGGED) && limit != umsh_claim_next(end->state))
+            umsh_port_acquire(); /* the receiver's reads of the last lap come before our writes */
         const uint32_t low_half = umsh_team_broadcast(end->team, limit * 2 + (open ? 0 : 1));
         end->state = umsh_claim(umsh_claim_next(end->state), 0) | low_half;
     }
@@ -113,6 +122,11 @@ UMSH_INLINE umsh_status umsh_ring_refill(umsh_endpoint *end) {
         room = 0; /* another sender has read a newer limit since */
     else if (room >= 64)
         room -= limit % 32; /* whole warps then keep writing whole lines */
+    if (room != 0 && !umsh_has(end, UMSH_LAYOUT_TAGGED)) {
+        /* The receiver's reads of the last lap come before the writes of whoever claims this room. */
+        umsh_port_acquire();
+        umsh_port_own_release();
+    }
     const uint64_t refilled = umsh_claim(next, next + room);
     if (refilled != claim)
         umsh_port_own_swap_if(end->own + UMSH_OWN_STATE, claim, refilled);
@@ -123,10 +137,13 @@ UMSH_INLINE umsh_status umsh_ring_refill(umsh_endpoint *end) {
  * again by the refill, so a sender that gives up leaves no hole. */
 UMSH_INLINE umsh_status umsh_ring_claim_shared(umsh_endpoint *end, uint32_t wanted, umsh_run *run) {
     wanted = umsh_least(wanted, UMSH_LARGEST_SHARED_CLAIM);
+    UMSH_NO_UNROLL
     for (uint32_t races_lost = 0; races_lost < 64; ++races_lost) {
         if (!end->found_busy) {
-            const uint64_t claim = umsh_port_own_add(end->own + UMSH_OWN_STATE, (uint64_t)wanted << 32);
-            if ((claim & UMSH_CLAIM_SEALED) == 0 && umsh_claim_room(claim) > 0) {
+            const uint64_t claim = umsh_port_own_add(end->own + UMSH_OWN_STATE, wanted * UMSH_CLAIM_STEP);
+            if (umsh_claim_grants(claim)) {
+                if (!umsh_has(end, UMSH_LAYOUT_TAGGED))
+                    umsh_port_own_acquire();
                 run->first = umsh_claim_next(claim);
                 run->count =
                     umsh_least(wanted, umsh_least((uint32_t)umsh_claim_room(claim), umsh_ring_capacity(end)));
@@ -154,16 +171,16 @@ UMSH_INLINE umsh_status umsh_ring_claim(umsh_endpoint *end, uint32_t wanted, ums
     const uint32_t outcome = umsh_team_broadcast(end->team, run->count << 8 | (uint32_t)status);
     run->first = umsh_team_broadcast(end->team, run->first);
     run->count = outcome >> 8;
+    end->found_busy = run->count == 0;
     return (umsh_status)(outcome & 0xff);
 }
 
 /* Shows the other side that this one has finished with every position before `position`. */
-UMSH_INLINE void umsh_ring_settle(umsh_endpoint *end, uint32_t position, bool show) {
+UMSH_INLINE void umsh_ring_settle(umsh_endpoint *end, uint32_t position) {
     end->settled = position;
     if (end->team.rank != 0)
         return;
-    if (show)
-        umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), position);
+    umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), position);
     umsh_port_own_store(end->own + UMSH_OWN_SETTLED, position);
 }
 /** @endcond */

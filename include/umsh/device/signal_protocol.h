@@ -33,14 +33,12 @@ UMSH_INLINE void umsh_signal_raise(umsh_endpoint *end, uint64_t value, bool orde
         umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), value);
 }
 
-UMSH_INLINE umsh_status umsh_signal_try_wait(const umsh_endpoint *end, uint64_t value, bool ordered,
+UMSH_INLINE umsh_status umsh_signal_try_wait(umsh_endpoint *end, uint64_t value, bool ordered,
                                              const umsh_timer *timer) {
-    uint64_t count = 0;
-    if (end->team.rank == 0)
-        count =
-            umsh_has(end, UMSH_LAYOUT_GPU_LEADS)
-                ? umsh_signal_read(end)
-                : umsh_port_poll(umsh_line_of(end, UMSH_LINE_COUNT, UMSH_CPU), value, UMSH_HALF_RANGE, timer);
+    const uint64_t count = umsh_has(end, UMSH_LAYOUT_GPU_LEADS)
+                               ? umsh_signal_read(end)
+                               : umsh_team_poll(end, umsh_line_of(end, UMSH_LINE_COUNT, UMSH_CPU), 1, value,
+                                                UMSH_HALF_RANGE, timer);
     if (!umsh_team_agrees(end->team, umsh_reached(count, value)))
         return UMSH_TIMEOUT;
     if (ordered)

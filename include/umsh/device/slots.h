@@ -42,7 +42,7 @@ UMSH_INLINE uint32_t umsh_slot_words(uint32_t words) {
 /* A slot's first word. */
 UMSH_INLINE UMSH_SHARED uint64_t *umsh_tagged_slot(const umsh_endpoint *end, uint32_t position,
                                                    uint32_t words) {
-    const uint32_t slot = position & (umsh_ring_capacity(end) - 1);
+    const uint32_t slot = umsh_ring_slot(end, position);
     const uint32_t within = slot & ((1U << umsh_slots_interleaved(&end->descriptor, words)) - 1);
     return umsh_line(end, UMSH_LINE_SLOTS) + (size_t)(slot - within) * umsh_slot_words(words) + within;
 }
@@ -59,7 +59,7 @@ UMSH_INLINE uint64_t umsh_plain_offset(const umsh_descriptor *descriptor) {
 }
 
 UMSH_INLINE UMSH_SHARED uint8_t *umsh_plain_slot(const umsh_endpoint *end, uint32_t position) {
-    const uint32_t slot = position & (umsh_ring_capacity(end) - 1);
+    const uint32_t slot = umsh_ring_slot(end, position);
     return (UMSH_SHARED uint8_t *)end->shared + umsh_plain_offset(&end->descriptor) +
            slot * umsh_plain_stride(end->descriptor.message_size);
 }
@@ -83,10 +83,12 @@ typedef struct umsh_share {
     uint32_t groups;
     uint32_t first_message; /* past the run for a member that is left over */
     uint32_t first_word;
+    uint32_t in_flight; /* loads that a member starts together */
 } umsh_share;
 
 UMSH_INLINE umsh_share umsh_share_out(umsh_team team, umsh_run run, uint32_t words) {
-    umsh_share share = {team.size, 1, 0, team.rank};
+    umsh_share share = {team.size, 1, 0, team.rank,
+                        umsh_least(UMSH_PORT_WORDS_IN_FLIGHT, UMSH_IS_THREAD(team) ? ~0U : 2)};
     if (run.count > 1 && team.size > words) {
         share.width = words;
         share.groups = team.size / words;
@@ -96,6 +98,25 @@ UMSH_INLINE umsh_share umsh_share_out(umsh_team team, umsh_run run, uint32_t wor
     return share;
 }
 
+/* The bytes that one word carries of the message at `offset`. */
+UMSH_INLINE uint64_t umsh_tagged_pack(umsh_bytes messages, size_t offset, uint32_t size, uint32_t word) {
+    const uint32_t left = size - word * 7;
+    return size == 0 ? 0
+                     : umsh_bytes_get(messages, offset + (size_t)word * 7, umsh_least(left, 7), left) %
+                           UMSH_TAG_STEP;
+}
+
+/* Checks a word's tag, and puts its bytes in their place in the message at `offset`. */
+UMSH_INLINE bool umsh_tagged_unpack(uint64_t loaded, uint64_t tag, umsh_bytes messages, size_t offset,
+                                    uint32_t size, uint32_t word) {
+    const uint32_t left = size - word * 7;
+    if ((loaded ^ tag) >= UMSH_TAG_STEP)
+        return false;
+    if (word * 7 < size)
+        umsh_bytes_put(messages, offset + (size_t)word * 7, umsh_least(left, 7), left, loaded);
+    return true;
+}
+
 /* Writes a run of messages of `size` bytes, which begin at `offset`; with a size of 0, its marks. The team's
  * first thread writes the first word. */
 UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_bytes messages, size_t offset,
@@ -103,67 +124,96 @@ UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_
     const uint32_t words = umsh_words_for(size);
     const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
     const umsh_share share = umsh_share_out(end->team, run, words);
+    UMSH_NO_UNROLL
     for (uint32_t message = share.first_message; message < run.count; message += share.groups) {
         UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words);
         const uint64_t tag = umsh_tag(end, run.first + message);
-        for (uint32_t word = share.first_word; word < words; word += share.width) {
-            const uint64_t bytes =
-                size == 0 ? 0
-                          : umsh_bytes_get(messages, offset + (size_t)message * size + (size_t)word * 7,
-                                           umsh_least(size - word * 7, 7), offset + (size_t)run.count * size);
-            umsh_port_store(slot + (word << shift), tag | bytes);
-        }
+        UMSH_UNROLL_SHORT
+        for (uint32_t word = share.first_word; word < words; word += share.width)
+            umsh_port_store(slot + ((size_t)word << shift),
+                            tag | umsh_tagged_pack(messages, offset + (size_t)message * size, size, word));
     }
 }
 
-/* Reads this member's words of one message of a run. False if any of them has yet to arrive. */
-UMSH_INLINE bool umsh_tagged_read_share(const umsh_endpoint *end, umsh_run run, uint32_t message,
-                                        umsh_share share, umsh_bytes messages, uint32_t size,
-                                        const umsh_timer *timer) {
+/* Reads this member's words of the message in `slot`. False if any of them has yet to arrive. */
+UMSH_INLINE bool umsh_tagged_read_slot(const UMSH_SHARED uint64_t *slot, uint32_t shift, uint64_t tag,
+                                       umsh_share share, umsh_bytes messages, size_t offset, uint32_t size) {
     const uint32_t words = umsh_words_for(size);
-    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
-    const UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words);
-    const uint64_t tag = umsh_tag(end, run.first + message);
-    /* With a word each, the members can linger on theirs. */
-    const bool linger = run.count == 1 && words <= share.width;
-    for (uint32_t base = share.first_word; base < words; base += UMSH_PORT_WORDS_IN_FLIGHT * share.width) {
+    UMSH_UNROLL_SHORT
+    for (uint32_t base = share.first_word; base < words; base += share.in_flight * share.width) {
         uint64_t loaded[UMSH_PORT_WORDS_IN_FLIGHT];
-        loaded[0] = linger ? umsh_port_poll(slot + (base << shift), tag, UMSH_TAG_STEP, timer)
-                           : umsh_port_load(slot + (base << shift));
         UMSH_UNROLL
-        for (uint32_t i = 1; i < UMSH_PORT_WORDS_IN_FLIGHT; ++i)
-            if (base + i * share.width < words)
-                loaded[i] = umsh_port_load(slot + ((base + i * share.width) << shift));
+        for (uint32_t i = 0; i < UMSH_PORT_WORDS_IN_FLIGHT; ++i)
+            if (i < share.in_flight && base + i * share.width < words)
+                loaded[i] = umsh_port_load(slot + ((size_t)(base + i * share.width) << shift));
         UMSH_UNROLL
         for (uint32_t i = 0; i < UMSH_PORT_WORDS_IN_FLIGHT; ++i) {
             const uint32_t word = base + i * share.width;
-            if (word >= words)
-                break;
-            if (loaded[i] - tag >= UMSH_TAG_STEP)
+            if (i < share.in_flight && word < words &&
+                !umsh_tagged_unpack(loaded[i], tag, messages, offset, size, word))
                 return false;
-            if (size != 0)
-                umsh_bytes_put(messages, (size_t)message * size + (size_t)word * 7,
-                               umsh_least(size - word * 7, 7), (size_t)run.count * size, loaded[i]);
         }
     }
     return true;
 }
 
+/* Reads this member's share of a run, and returns the first of its messages that has yet to arrive, or ~0. */
+UMSH_INLINE uint32_t umsh_tagged_read_share(const umsh_endpoint *end, umsh_run run, umsh_share share,
+                                            umsh_bytes messages, uint32_t size) {
+    const uint32_t words = umsh_words_for(size);
+    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
+    /* Within a stretch of slots the tag is the same, and their first words are evenly spaced. */
+    const uint32_t stretch = 1U << umsh_least(end->descriptor.capacity_log2, 4);
+    const size_t spacing = shift != 0 ? 1 : umsh_slot_words(words);
+    UMSH_NO_UNROLL
+    for (uint32_t message = share.first_message; message < run.count;) {
+        const uint32_t position = run.first + message;
+        const uint32_t stretch_end = umsh_least(run.count, message + stretch - (position & (stretch - 1)));
+        const UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, position, words);
+        const uint64_t tag = umsh_tag(end, position);
+        UMSH_NO_UNROLL
+        for (; message < stretch_end; message += share.groups, slot += share.groups * spacing)
+            if (!umsh_tagged_read_slot(slot, shift, tag, share, messages, (size_t)message * size, size))
+                return message;
+    }
+    return ~0U;
+}
+
+/* The words of a message that each member of a team can hold in registers. */
+UMSH_INLINE uint32_t umsh_words_in_hand(umsh_team team) {
+    return UMSH_IS_THREAD(team) ? UMSH_PORT_WORDS_IN_FLIGHT : 1;
+}
+
+/* Whether each member of the team gets at most one word of a message. */
+UMSH_INLINE bool umsh_tagged_word_each(const umsh_endpoint *end, uint32_t size) {
+    return end->side == UMSH_GPU && umsh_words_for(size) <= end->team.size;
+}
+
 /* Reads as much of a run as has arrived whole, and returns how many messages that is. */
-UMSH_INLINE uint32_t umsh_tagged_read(const umsh_endpoint *end, umsh_run run, umsh_bytes messages,
-                                      uint32_t size, const umsh_timer *timer) {
-    const umsh_share share = umsh_share_out(end->team, run, umsh_words_for(size));
-    uint32_t message = share.first_message;
-    while (message < run.count && umsh_tagged_read_share(end, run, message, share, messages, size, timer))
-        message += share.groups;
-    return umsh_least(umsh_team_min(end->team, message < run.count ? message : ~0U), run.count);
+UMSH_INLINE uint32_t umsh_tagged_read(umsh_endpoint *end, umsh_run run, umsh_bytes messages, uint32_t size,
+                                      const umsh_timer *timer) {
+    const uint32_t words = umsh_words_for(size);
+    uint32_t missing = 0;
+    if (run.count == 1 && umsh_tagged_word_each(end, size)) {
+        /* The members can then linger on theirs. Slots that the GPU reads are never interleaved. */
+        const UMSH_SHARED uint64_t *slot =
+            umsh_line(end, UMSH_LINE_SLOTS) + (size_t)umsh_ring_slot(end, run.first) * umsh_slot_words(words);
+        const uint64_t tag = umsh_tag(end, run.first);
+        const uint64_t loaded = umsh_team_poll(end, slot, words, tag, UMSH_TAG_STEP, timer);
+        if (umsh_tagged_unpack(loaded, tag, messages, 0, size, end->team.rank))
+            missing = ~0U;
+    } else {
+        missing = umsh_tagged_read_share(end, run, umsh_share_out(end->team, run, words), messages, size);
+    }
+    return umsh_least(umsh_team_min(end->team, missing), run.count);
 }
 
 /* Copies a run of messages, which begin at `offset`, to its slots or from them. */
 UMSH_INLINE void umsh_plain_copy(const umsh_endpoint *end, umsh_run run, umsh_bytes messages, size_t offset,
                                  uint32_t size, bool sending) {
+    UMSH_NO_UNROLL
     while (run.count != 0) {
-        const uint32_t to_wrap = umsh_ring_capacity(end) - (run.first & (umsh_ring_capacity(end) - 1));
+        const uint32_t to_wrap = umsh_ring_capacity(end) - umsh_ring_slot(end, run.first);
         const uint32_t adjacent = umsh_plain_stride(size) == size ? umsh_least(run.count, to_wrap) : 1;
         const size_t bytes = (size_t)adjacent * size;
         if (sending)
