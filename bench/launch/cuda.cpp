@@ -37,42 +37,51 @@ umsh_cuda_report objects_of(const umsh_context *context) {
     return report;
 }
 
+// What destructors call is looked up ahead, since a look-up can throw.
+struct Driver {
+    decltype(&cuCtxPushCurrent) push = CUDA_FUNCTION(cuCtxPushCurrent);
+    decltype(&cuCtxPopCurrent) pop = CUDA_FUNCTION(cuCtxPopCurrent);
+    decltype(&cuStreamSynchronize) synchronize = CUDA_FUNCTION(cuStreamSynchronize);
+    decltype(&cuStreamDestroy) destroy_stream = CUDA_FUNCTION(cuStreamDestroy);
+    decltype(&cuModuleUnload) unload = CUDA_FUNCTION(cuModuleUnload);
+};
+
 // A failed push needs no check: the call that follows it fails too.
 class CurrentContext {
 public:
-    explicit CurrentContext(CUcontext context) { CUDA_FUNCTION(cuCtxPushCurrent)(context); }
-    ~CurrentContext() { pop_(nullptr); }
+    CurrentContext(const Driver &driver, CUcontext context) : driver_(driver) { driver.push(context); }
+    ~CurrentContext() { driver_.pop(nullptr); }
     CurrentContext(const CurrentContext &) = delete;
     CurrentContext &operator=(const CurrentContext &) = delete;
 
 private:
-    decltype(&cuCtxPopCurrent) pop_ = CUDA_FUNCTION(cuCtxPopCurrent);
+    const Driver &driver_;
 };
 
 class Stream final : public NativeQueue {
 public:
     Stream(umsh_context *context, Queue::Kind kind) : cuda_(objects_of(context)), kind_(kind) {
-        const CurrentContext current(cuda_.context);
+        const CurrentContext current(driver_, cuda_.context);
         if (kind == Queue::Kind::separate)
             CUDA_CALL(cuStreamCreate, &cuda_.stream, CU_STREAM_NON_BLOCKING);
     }
 
     ~Stream() override {
-        const CurrentContext current(cuda_.context);
-        CUDA_FUNCTION(cuStreamSynchronize)(cuda_.stream);
+        const CurrentContext current(driver_, cuda_.context);
+        driver_.synchronize(cuda_.stream);
         if (kind_ == Queue::Kind::separate)
-            CUDA_FUNCTION(cuStreamDestroy)(cuda_.stream);
+            driver_.destroy_stream(cuda_.stream);
     }
 
     umsh_queue handle() const override { return cuda_.stream; }
 
     void finish() override {
-        const CurrentContext current(cuda_.context);
+        const CurrentContext current(driver_, cuda_.context);
         CUDA_CALL(cuStreamSynchronize, cuda_.stream);
     }
 
     bool done() override {
-        const CurrentContext current(cuda_.context);
+        const CurrentContext current(driver_, cuda_.context);
         const CUresult result = CUDA_FUNCTION(cuStreamQuery)(cuda_.stream);
         if (result == CUDA_ERROR_NOT_READY)
             return false;
@@ -81,6 +90,7 @@ public:
     }
 
 private:
+    const Driver driver_;
     umsh_cuda_report cuda_;
     Queue::Kind kind_;
 };
@@ -88,7 +98,7 @@ private:
 class Module final : public NativeProgram {
 public:
     Module(umsh_context *context, const Kernels &kernels) : context_(objects_of(context).context) {
-        const CurrentContext current(context_);
+        const CurrentContext current(driver_, context_);
         CUDA_CALL(cuModuleLoadData, &module_, kernels.cuda_image);
         // Under lazy loading, looking a function up is what loads it.
         std::istringstream names(kernels.cuda_names);
@@ -97,8 +107,8 @@ public:
     }
 
     ~Module() override {
-        const CurrentContext current(context_);
-        CUDA_FUNCTION(cuModuleUnload)(module_);
+        const CurrentContext current(driver_, context_);
+        driver_.unload(module_);
     }
 
     void start(umsh_queue queue, const Launch &launch) override {
@@ -113,7 +123,7 @@ public:
             parameters.at(index) = parameter_for(argument, values.at(index));
             ++index;
         }
-        const CurrentContext current(context_);
+        const CurrentContext current(driver_, context_);
         CUDA_CALL(cuLaunchKernel, function->second, launch.groups, 1, 1, launch.threads, 1, 1, 0,
                   static_cast<CUstream>(queue), parameters.data(), nullptr);
     }
@@ -134,6 +144,7 @@ private:
         return &value;
     }
 
+    const Driver driver_;
     CUcontext context_;
     CUmodule module_ = nullptr;
     std::map<std::string, CUfunction, std::less<>> functions_;

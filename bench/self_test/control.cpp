@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Each control object against a kernel. Signals are in litmus.cpp.
+#include <numeric>
+
 #include "self_test/burst.h"
 
 namespace self_test {
@@ -56,32 +58,34 @@ Tally take_turns(const Burst &burst) {
     });
 }
 
-// Inside the mutex, the total is the sum of everyone's sections.
+// Inside the mutex, the total is the sum of everyone's sections. A round lasts until the kernel has had one.
 Tally contend(const Burst &burst) {
     const auto memory = burst.bind(UMSH_SCOPE_RUNNING_KERNEL);
     const umsh_guard_options options = guarding(memory);
     const auto mutex = launch::make<umsh_mutex>(umsh_mutex_create, burst.context, &options);
-    const auto stop = burst.signal(UMSH_TO_GPU);
-    const KernelStopper stopper(burst, stop.get());
-    burst.program.launch("contend", CONTENDERS, 1, mutex, stop, memory);
+    const auto allowed = burst.signal(UMSH_TO_GPU);
+    const KernelStopper stopper(burst, allowed.get());
+    burst.program.launch("contend", CONTENDERS, 1, mutex, allowed, memory);
 
     Guarded &guarded = *launch::host<Guarded>(memory);
     uint64_t by_cpu = 0;
     uint64_t by_gpu = 0;
-    const auto section_is_exact = [&] {
-        check(umsh_lock(mutex.get(), PATIENCE));
-        by_gpu = 0;
-        for (const uint64_t sections : guarded.by_contender)
-            by_gpu += sections;
-        const bool exact = ++guarded.total == ++by_cpu + by_gpu;
-        check(umsh_unlock(mutex.get()));
+    return burst.repeat([&](uint64_t) {
+        const uint64_t by_gpu_before = by_gpu;
+        const double deadline = bench::now() + static_cast<double>(PATIENCE) / UMSH_SECOND;
+        bool exact = true;
+        while (exact && by_gpu == by_gpu_before) {
+            if (bench::now() > deadline)
+                throw launch::Error(UMSH_TIMEOUT, "the kernel did not get the mutex");
+            check(umsh_lock(mutex.get(), PATIENCE));
+            by_gpu = std::accumulate(guarded.by_contender, guarded.by_contender + CONTENDERS, uint64_t{0});
+            const uint64_t total = ++guarded.total;
+            exact = total == ++by_cpu + by_gpu;
+            check(umsh_unlock(mutex.get()));
+            check(umsh_set_relaxed(allowed.get(), total + 256));
+        }
         return exact;
-    };
-    const double deadline = bench::now() + static_cast<double>(PATIENCE) / UMSH_SECOND;
-    while (section_is_exact() && by_gpu == 0)
-        if (bench::now() > deadline)
-            throw launch::Error(UMSH_TIMEOUT, "the kernel never got the mutex");
-    return burst.repeat([&](uint64_t) { return section_is_exact(); });
+    });
 }
 
 Tally serve_requests(const Burst &burst, umsh_slot_format format) {

@@ -54,14 +54,15 @@ KERNEL void take_turns(umsh_handle token_handle, UMSH_SHARED uint64_t *words) {
     }
 }
 
-/* Each group is one thread. The count of sections bounds the kernel even if the CPU is gone. */
-KERNEL void contend(umsh_handle mutex_handle, umsh_handle stop_handle, UMSH_SHARED struct Guarded *guarded) {
+/* Each group is one thread. The CPU keeps `allowed` ahead of the total for as long as it wants a rival. */
+KERNEL void contend(umsh_handle mutex_handle, umsh_handle allowed_handle,
+                    UMSH_SHARED struct Guarded *guarded) {
     umsh_endpoint mutex = umsh_attach(mutex_handle, umsh_thread());
-    umsh_endpoint stop = umsh_attach(stop_handle, umsh_thread());
-    for (uint32_t section = 0; section < 1U << 20; ++section) {
-        if (umsh_wait_relaxed(&stop, 1, 0) != UMSH_TIMEOUT || umsh_lock(&mutex, PATIENCE) != UMSH_OK)
-            return;
-        ++guarded->total;
+    umsh_endpoint allowed = umsh_attach(allowed_handle, umsh_thread());
+    uint64_t total = 0;
+    while (umsh_wait_relaxed(&allowed, total, PATIENCE) == UMSH_OK &&
+           umsh_lock(&mutex, PATIENCE) == UMSH_OK) {
+        total = ++guarded->total;
         ++guarded->by_contender[group_index()];
         umsh_unlock(&mutex);
     }
