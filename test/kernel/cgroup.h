@@ -4,11 +4,18 @@
 
 #include <array>
 #include <linux/kernel-page-flags.h>
+#include <sched.h>
 #include <sys/stat.h>
 
 #include "device.h"
 
 namespace test {
+
+inline void run_on(unsigned cpu) {
+    cpu_set_t set{};
+    CPU_SET(cpu, &set);
+    assert_int_equal(sched_setaffinity(0, sizeof set, &set), 0);
+}
 
 class Cgroup {
 public:
@@ -62,6 +69,9 @@ void without_leaks(void **) {
     });
     set_limit_mib(0);
     assert_int_equal(ending, 0);
+    // An idle CPU keeps the top page table of the last process that it ran.
+    for (const unsigned cpu : {0, 1})
+        std::thread(run_on, cpu).join();
     eventually([&] { return used_pages() == 0 && cgroup.kernel_pages() == 0; });
     assert_int_equal(used_pages(), 0);
     assert_int_equal(cgroup.kernel_pages(), 0);

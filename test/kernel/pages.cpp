@@ -5,7 +5,6 @@
 #include <linux/dma-buf.h>
 #include <linux/io_uring.h>
 #include <list>
-#include <sched.h>
 #include <sys/uio.h>
 
 #include "camera.h"
@@ -80,10 +79,7 @@ void runs_are_contiguous(const Cgroup &) {
 }
 
 void freed_pages_are_ordinary_again(const Cgroup &) {
-    // Each CPU hands its own freed pages out first.
-    cpu_set_t one_cpu{};
-    CPU_SET(0, &one_cpu);
-    assert_int_equal(sched_setaffinity(0, sizeof one_cpu, &one_cpu), 0);
+    run_on(0); // Each CPU hands its own freed pages out first.
     for (const umsh_memory_type type : {UMSH_TYPE_WRITE_COMBINED, UMSH_TYPE_UNCACHED}) {
         const std::vector<uint64_t> freed = frames_of(Buffer(type, 256 * page).map);
         std::list<Buffer> later;
