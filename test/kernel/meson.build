@@ -3,6 +3,19 @@ if get_variable('have_opencl', false)
   test('extension-refusals', test_refusals, env: 'UMSH_DEVICE=opencl:0', suite: 'kernel', timeout: 120)
 endif
 
+# It makes contexts of its own, so it takes the library's objects.
+test_gpu_l2 = executable(
+  'test-gpu-l2',
+  'gpu_l2_test.cpp',
+  'stand_in.cpp',
+  objects: libumsh.extract_all_objects(recursive: true),
+  include_directories: lib_include,
+  dependencies: [test_dep.partial_dependency(includes: true), cmocka, lib_dependencies],
+)
+if get_option('platform') != 'generic-cuda'
+  test('gpu-l2', test_gpu_l2, suite: 'kernel')
+endif
+
 # The rest runs in guests, which download their kernels.
 module_tests = files('cache.cpp', 'misuse.cpp', 'modules.cpp', 'pages.cpp')
 test_modules = executable('modules', module_tests, dependencies: test_dep, build_by_default: false)
