@@ -35,6 +35,7 @@ constexpr KnownError known_errors[] = {
     KNOWN(CL_MEM_OBJECT_ALLOCATION_FAILURE, UMSH_OUT_OF_MEMORY),
     KNOWN(CL_OUT_OF_HOST_MEMORY, UMSH_OUT_OF_MEMORY),
     KNOWN(CL_OUT_OF_RESOURCES, UMSH_OUT_OF_MEMORY),
+    {-9999, "NVIDIA's code for a faulted kernel", UMSH_DEVICE_LOST},
 };
 #undef KNOWN
 
