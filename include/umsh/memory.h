@@ -14,6 +14,13 @@ typedef struct umsh_memory umsh_memory;
 /** Told how many bytes are done, by one thread at a time. A non-zero result cancels the call. */
 typedef int (*umsh_progress_callback)(void *data, uint64_t done, uint64_t total);
 
+/** The descriptor that umsh_export() gives for a binding. */
+typedef enum umsh_export_kind UMSH_ENUM_BASE {
+    UMSH_EXPORT_NONE = 0,   /**< None. */
+    UMSH_EXPORT_MEMFD = 1,  /**< A sealed memfd, for other processes. */
+    UMSH_EXPORT_DMA_BUF = 2 /**< A dma-buf, for other devices. It needs umsh_pages or `/dev/udmabuf`. */
+} umsh_export_kind;
+
 /** Options of umsh_bind(). What is asked for explicitly is met or refused. */
 typedef struct umsh_bind_options {
     size_t struct_size;              /**< `sizeof` this struct. */
@@ -22,7 +29,7 @@ typedef struct umsh_bind_options {
     umsh_attributes attributes;      /**< How it is mapped. */
     size_t alignment;                /**< A power of two. Default: a page from 4 KiB up, 128 bytes below. */
     uint32_t zeroed;                 /**< 1 fills it with zeros. Default: unspecified contents. */
-    uint32_t reserved;               /**< Must be 0. */
+    umsh_export_kind exportable;     /**< Default: none. Exportable pages are zeroed and never pooled. */
     umsh_progress_callback progress; /**< Follows the faulting of fresh pages. */
     void *progress_data;             /**< Passed to @ref progress. */
 } umsh_bind_options;

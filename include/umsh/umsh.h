@@ -7,6 +7,7 @@
 
 #include <umsh/channel.h>
 #include <umsh/context.h>
+#include <umsh/dlpack.h>
 #include <umsh/extensions.h>
 #include <umsh/file.h>
 #include <umsh/memory.h>
@@ -16,6 +17,7 @@
 #include <umsh/policy.h>
 #include <umsh/pool.h>
 #include <umsh/release.h>
+#include <umsh/share.h>
 #include <umsh/signal.h>
 #include <umsh/token.h>
 

@@ -42,15 +42,13 @@ umsh_descriptor describe(umsh_direction direction, size_t message_size, const um
             .capacity_log2 = static_cast<uint32_t>(std::bit_width(capacity - 1))};
 }
 
-bool cpu_sends(const umsh_channel &channel) {
-    return (channel.descriptor().flags & UMSH_LAYOUT_GPU_LEADS) == 0;
-}
-
 const umsh_channel &checked_end(const umsh_channel *handle, bool sending) {
     const umsh_channel &channel = checked(handle, "channel");
-    if (cpu_sends(channel) != sending)
-        fail(UMSH_INVALID_STATE, "the channel was created %s, so the CPU only %s",
-             sending ? "UMSH_TO_CPU" : "UMSH_TO_GPU", sending ? "receives" : "sends");
+    if (channel.leads() != sending)
+        fail(UMSH_INVALID_STATE, "the channel was created %s, so %s only %s",
+             (channel.descriptor().flags & UMSH_LAYOUT_GPU_LEADS) != 0 ? "UMSH_TO_CPU" : "UMSH_TO_GPU",
+             channel.endpoint().side == UMSH_CPU ? "the CPU" : "the GPU's end",
+             sending ? "receives" : "sends");
     return channel;
 }
 
@@ -174,12 +172,12 @@ void umsh_channel_destroy(umsh_channel *channel) {
 umsh_status umsh_channel_info(const umsh_channel *channel, umsh_channel_report *report) {
     return guard([&] {
         const umsh_endpoint end = checked(channel, "channel").endpoint();
-        write_report(report,
-                     umsh_channel_report{.message_size = end.descriptor.message_size,
-                                         .capacity = umsh_ring_capacity(&end),
-                                         .direction = cpu_sends(*channel) ? UMSH_TO_GPU : UMSH_TO_CPU,
-                                         .format = umsh_has(&end, UMSH_LAYOUT_TAGGED) ? UMSH_SLOTS_TAGGED
-                                                                                      : UMSH_SLOTS_PLAIN});
+        write_report(
+            report, umsh_channel_report{
+                        .message_size = end.descriptor.message_size,
+                        .capacity = umsh_ring_capacity(&end),
+                        .direction = umsh_has(&end, UMSH_LAYOUT_GPU_LEADS) ? UMSH_TO_CPU : UMSH_TO_GPU,
+                        .format = umsh_has(&end, UMSH_LAYOUT_TAGGED) ? UMSH_SLOTS_TAGGED : UMSH_SLOTS_PLAIN});
     });
 }
 

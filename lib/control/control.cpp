@@ -6,6 +6,8 @@
 #include <umsh/device/slots.h>
 
 #include "arguments.h"
+#include "share/attach.h"
+#include "share/peers.h"
 
 namespace umsh {
 namespace {
@@ -18,20 +20,26 @@ const RouteChoice &widest_control_route(umsh_context &context) {
 
 } // namespace
 
+umsh_scope control_scope(umsh_scope scope) {
+    check_value(scope, UMSH_SCOPE_DEFAULT, UMSH_SCOPE_RUNNING_KERNEL, "options->scope");
+    return scope == UMSH_SCOPE_DEFAULT ? UMSH_SCOPE_RUNNING_KERNEL : scope;
+}
+
 ControlMemory create_control_memory(umsh_context &context, umsh_descriptor descriptor, umsh_scope scope,
                                     uint32_t exportable) {
-    check_value(scope, UMSH_SCOPE_DEFAULT, UMSH_SCOPE_RUNNING_KERNEL, "options->scope");
-    check_value(exportable, 0, 0, "options->exportable");
-    if (scope == UMSH_SCOPE_DEFAULT)
-        scope = UMSH_SCOPE_RUNNING_KERNEL;
+    scope = control_scope(scope);
+    check_value(exportable, 0, 1, "options->exportable");
+    descriptor.version = UMSH_LAYOUT_VERSION;
+    if (exportable != 0)
+        return create_exportable_control(context, descriptor, scope);
     Ref<umsh_memory> binding = bind_control(context, umsh_layout_size(&descriptor), scope);
     if (descriptor.kind == UMSH_LAYOUT_MUTEX && !context.device->facts().seq_cst_fences)
         fail(UMSH_UNSUPPORTED, "%s", no_seq_cst);
-    descriptor.version = UMSH_LAYOUT_VERSION;
     descriptor.poll_ns = binding->choice->poll_ns;
     descriptor.wait_limit_ns = binding->choice->wait_limit_ns;
     std::memcpy(binding->host, &descriptor, sizeof descriptor);
-    return {std::move(binding), descriptor};
+    auto *shared = reinterpret_cast<uint64_t *>(binding->host);
+    return {std::move(binding), descriptor, shared};
 }
 
 uint32_t direction_flag(umsh_direction direction) {
@@ -48,6 +56,9 @@ umsh_status explain(umsh_status status) noexcept {
         return set_error(status, "the object is cancelled; umsh_resume() lets calls wait again");
     case UMSH_CLOSED:
         return set_error(status, "the channel is closed");
+    case UMSH_PEER_GONE:
+        return set_error(status,
+                         "peer gone: every process at the other end has ended or released its handle");
     case UMSH_BAD_LAYOUT:
         return set_error(status, "an index in the channel's shared memory is corrupt");
     default:
@@ -57,7 +68,16 @@ umsh_status explain(umsh_status status) noexcept {
 
 Control::Control(Kind kind, ControlMemory memory)
     : Object(kind), memory_(std::move(memory.binding)), descriptor_(memory.descriptor),
-      gpu_line_(context().device->own_line()) {}
+      shared_(memory.shared), side_(memory.side),
+      // Whichever process sets a signal from its CPU does so in the CPU's count, as queues do.
+      lines_(kind == Kind::channel ? side_ : UMSH_CPU), peers_(std::move(memory.peers)),
+      // An attached end carries on from its last process, so its state stays in the object.
+      gpu_line_(memory.attached ? nullptr : context().device->own_line()) {}
+
+Control::~Control() {
+    if (lent_)
+        context().watcher.remove(peers_.get());
+}
 
 umsh_handle Control::cuda_handle() const {
     const auto shared = reinterpret_cast<uintptr_t>(memory_->mapping->device + memory_->mapping_offset);
@@ -67,6 +87,60 @@ umsh_handle Control::cuda_handle() const {
 
 void Control::check_alive() const {
     context().device->poll();
+    if (peer_gone())
+        fail(UMSH_PEER_GONE, "peer gone");
+}
+
+umsh_side Control::awaited_by(umsh_side side) const {
+    if (kind() == Kind::signal)
+        return (descriptor_.flags & UMSH_LAYOUT_GPU_LEADS) != 0 ? UMSH_GPU : UMSH_CPU;
+    return side == UMSH_CPU ? UMSH_GPU : UMSH_CPU;
+}
+
+bool Control::peer_gone() const noexcept {
+    if (!peers_ || !peers_->gone(awaited_by(side_)))
+        return false;
+    umsh_port_acquire();
+    return true;
+}
+
+bool Control::count_is_corrupt() const {
+    const umsh_endpoint end = endpoint();
+    if (kind() != Kind::channel || !leads() || umsh_has(&end, UMSH_LAYOUT_SINGLE_SENDER))
+        return false;
+    // The claim is compared only with a count that held both before and after it.
+    const uint64_t *count = umsh_their(&end, UMSH_LINE_COUNT);
+    const uint64_t before = umsh_port_own_load(count);
+    const uint32_t claimed = umsh_claim_end(umsh_port_own_load(end.own + UMSH_OWN_STATE));
+    return claimed - static_cast<uint32_t>(before) > umsh_ring_capacity(&end) &&
+           umsh_port_own_load(count) == before;
+}
+
+void Control::lend_to_kernels() const {
+    if (!peers_ || lent_.load(std::memory_order_relaxed))
+        return;
+    context().watcher.add(peers_.get(), [this, was_gone = false]() mutable {
+        const bool gone = peers_->gone(awaited_by(UMSH_GPU));
+        if (std::exchange(was_gone, gone) || gone)
+            tell_kernels(gone);
+        return true;
+    });
+    lent_ = true;
+}
+
+void Control::tell_kernels(bool gone) const {
+    const umsh_endpoint end = endpoint();
+    uint64_t *word = umsh_line(&end, UMSH_LINE_CANCEL);
+    if (!gone)
+        __atomic_fetch_and(word, ~UMSH_CANCEL_PEER_GONE, __ATOMIC_RELEASE);
+    else if ((umsh_port_load(word) & UMSH_CANCEL_PEER_GONE) == 0)
+        umsh_port_own_or(word, UMSH_CANCEL_PEER_GONE);
+}
+
+const umsh_memory &binding_of(const Object &object) {
+    if (object.kind() == Kind::memory)
+        return static_cast<const umsh_memory &>(object);
+    return static_cast<const Control &>(object).memory();
 }
 
 const Control &checked_control(const umsh_object *handle) {
@@ -77,7 +151,22 @@ const Control &checked_control(const umsh_object *handle) {
 }
 
 umsh_status HostTimer::pause(umsh_timer *timer) noexcept {
-    return guard([&] { return static_cast<HostTimer *>(timer)->wait_.pause() ? UMSH_OK : UMSH_TIMEOUT; });
+    return guard([&] {
+        auto &self = *static_cast<HostTimer *>(timer);
+        if (self.found_gone_)
+            return UMSH_PEER_GONE;
+        const umsh_status status = self.wait_.pause() ? UMSH_OK : UMSH_TIMEOUT;
+        const bool spinning = status == UMSH_OK && !self.wait_.sleeping();
+        return spinning || !self.control_.has_peers() ? status : self.check_peers(status);
+    });
+}
+
+umsh_status HostTimer::check_peers(umsh_status status) {
+    if (control_.count_is_corrupt())
+        return UMSH_BAD_LAYOUT;
+    // A peer may have sent something since the last try, so it takes one more to be sure.
+    found_gone_ = control_.peer_gone();
+    return found_gone_ ? UMSH_OK : status;
 }
 
 } // namespace umsh

@@ -14,11 +14,20 @@
 
 namespace umsh {
 
+class Peers;
+
 // A control object's memory, with a descriptor that has been checked against it.
 struct ControlMemory {
     Ref<umsh_memory> binding;
     umsh_descriptor descriptor{};
+    uint64_t *shared = nullptr;   // the object, within the binding
+    std::shared_ptr<Peers> peers; // null unless it is exportable
+    umsh_side side = UMSH_CPU;    // the end that this process works
+    bool attached = false;        // another handle created it
 };
+
+// Checks an option's scope, and fills in the default.
+umsh_scope control_scope(umsh_scope scope);
 
 // Binds and lays out a new object. Fails as unsupported if the device lacks the scope.
 ControlMemory create_control_memory(umsh_context &context, umsh_descriptor descriptor, umsh_scope scope,
@@ -37,9 +46,12 @@ public:
     const umsh_descriptor &descriptor() const { return descriptor_; }
     umsh_handle cuda_handle() const;
 
+    // Whether this process's CPU sets the signal or sends on the channel.
+    bool leads() const { return ((descriptor_.flags & UMSH_LAYOUT_GPU_LEADS) != 0) == (side_ == UMSH_GPU); }
+
     // The CPU's endpoint, for what any number of threads may do at once.
     umsh_endpoint endpoint() const {
-        umsh_endpoint end{reinterpret_cast<uint64_t *>(memory_->host), nullptr, descriptor_, {}, UMSH_CPU};
+        umsh_endpoint end{shared_, nullptr, descriptor_, {}, lines_};
         end.own = umsh_our(&end, UMSH_LINE_OWN);
         return end;
     }
@@ -52,8 +64,23 @@ public:
         return step();
     }
 
-    // Fails if no wait can succeed any more, because the device is lost.
+    // Fails if no wait can succeed any more, because the device is lost or a peer has gone or gone wrong.
     void check_alive() const;
+
+    bool has_peers() const { return peers_ != nullptr; }
+
+    // The end that ends the waits of `side`.
+    umsh_side awaited_by(umsh_side side) const;
+
+    // Whether the processes that the CPU would wait for have gone. What they did before is visible after.
+    bool peer_gone() const noexcept;
+
+    // Whether the receiver's count is one that no receiver can reach, which several senders take for "full".
+    bool count_is_corrupt() const;
+
+    // Kernels cannot see a process end, so from here on the watcher tells them.
+    void lend_to_kernels() const;
+    void tell_kernels(bool gone) const;
 
     virtual void on_cancel() const {}
 
@@ -61,30 +88,42 @@ public:
 
 protected:
     Control(Kind kind, ControlMemory memory);
+    ~Control() override;
 
 private:
     const Ref<umsh_memory> memory_; // first, since it keeps the context alive
     const umsh_descriptor descriptor_;
+    uint64_t *const shared_;
+    const umsh_side side_;
+    const umsh_side lines_; // the side whose lines the CPU writes
+    const std::shared_ptr<Peers> peers_;
     const std::unique_ptr<OwnLine> gpu_line_;
+    mutable std::atomic<bool> lent_{false};
     mutable std::mutex turn_;
     mutable Watch watch_{*this};
 };
 
+// A binding itself, or the one that holds a control object.
+const umsh_memory &binding_of(const Object &object);
+
 // A caller's umsh_object that must be a control object.
 const Control &checked_control(const umsh_object *handle);
 
-// The protocols' timer on the CPU: it spins, sleeps, and notices a lost device.
+// The protocols' timer on the CPU: it spins, sleeps, and notices a lost device or peer.
 class HostTimer : public umsh_timer {
 public:
     HostTimer(const Control &control, uint64_t timeout_ns)
-        : umsh_timer{0, 0, &HostTimer::pause}, wait_(control.context(), timeout_ns) {}
+        : umsh_timer{0, 0, &HostTimer::pause}, control_(control), wait_(control.context(), timeout_ns) {}
 
     void follow(const uint64_t *word) { wait_.follow(word); }
 
 private:
     static umsh_status pause(umsh_timer *timer) noexcept;
+    umsh_status check_peers(umsh_status status);
 
+    const Control &control_;
     Wait wait_;
+    bool found_gone_ = false;
 };
 
 // Repeats `step(end, timer)` until it succeeds or the wait ends.

@@ -14,7 +14,8 @@ umsh_status umsh_cuda_handle(const umsh_object *object, umsh_handle *handle) {
         required(handle, "handle");
         if (control.context().device->facts().backend != UMSH_BACKEND_CUDA)
             fail(UMSH_UNSUPPORTED,
-                 "the object belongs to an OpenCL device; pass it with umsh_opencl_set_arg()");
+                 "the object has no CUDA device; on OpenCL, pass it with umsh_opencl_set_arg()");
+        control.lend_to_kernels();
         *handle = control.cuda_handle();
     });
 }
@@ -24,8 +25,9 @@ umsh_status umsh_opencl_set_arg(_cl_kernel *kernel, uint32_t index, const umsh_o
         const Object &any = checked_object(object);
         if (kernel == nullptr)
             fail(UMSH_INVALID_ARGUMENT, "kernel is null");
-        const umsh_memory &memory = any.kind() == Kind::memory ? static_cast<const umsh_memory &>(any)
-                                                               : checked_control(object).memory();
+        if (any.kind() != Kind::memory)
+            checked_control(object).lend_to_kernels();
+        const umsh_memory &memory = binding_of(any);
         memory.mapping->set_arg(kernel, index, memory.mapping_offset, memory.size);
     });
 }

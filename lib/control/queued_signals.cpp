@@ -76,12 +76,14 @@ void QueuedSignals::open_holds() {
     if (holds_.empty())
         return;
     const umsh_endpoint end = signal_.endpoint();
+    const bool peer_gone = signal_.peer_gone(); // before the count, so that its last set is seen
     const uint64_t count = umsh_signal_read(&end);
     umsh_acquire_reads();
     holds_.erase(holds_.begin(), holds_.upper_bound(count));
 
     const umsh_status interruption = broken()                  ? UMSH_DEVICE_LOST
                                      : umsh_is_cancelled(&end) ? UMSH_CANCELLED
+                                     : peer_gone               ? UMSH_PEER_GONE
                                                                : UMSH_OK;
     const uint64_t now = now_ns();
     if (interruption == UMSH_OK && now < next_deadline_ns_)

@@ -15,8 +15,10 @@ bool set_by_gpu(const umsh_signal &signal) {
 umsh_status set(umsh_signal *handle, uint64_t value, bool ordered) {
     return guard([&] {
         const umsh_signal &signal = checked(handle, "signal");
-        if (set_by_gpu(signal))
-            fail(UMSH_INVALID_STATE, "the signal was created UMSH_TO_CPU, so only kernels and queues set it");
+        if (!signal.leads())
+            fail(UMSH_INVALID_STATE,
+                 set_by_gpu(signal) ? "the signal was created UMSH_TO_CPU, so only kernels and queues set it"
+                                    : "the signal was created UMSH_TO_GPU, so the GPU's end only waits");
         umsh_endpoint end = signal.endpoint();
         signal.alone(end, [&] { umsh_signal_raise(&end, value, ordered); });
         signal.queued.advance();

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "memory.h"
 #include "policy/maintenance.h"
+#include "share/export.h"
 
 namespace umsh {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 umsh_bind_options checked_options(const umsh_bind_options *given) {
     const umsh_bind_options options = read_options(given);
     check_value(options.zeroed, 0, 1, "zeroed");
-    check_value(options.reserved, 0, 0, "reserved");
+    check_value(options.exportable, 0, UMSH_EXPORT_DMA_BUF, "exportable");
     if (options.alignment != 0 && !std::has_single_bit(options.alignment))
         fail(UMSH_INVALID_ARGUMENT, "alignment is %zu, which is not a power of two", options.alignment);
     if (options.route == UMSH_ROUTE_DMA_BUF)
@@ -60,6 +61,8 @@ Ref<umsh_memory> bind_control(umsh_context &context, size_t size, umsh_scope sco
 Ref<umsh_memory> bind_prefilled(umsh_context &context, size_t size, const umsh_bind_options *given,
                                 const Prefill &prefill) {
     const umsh_bind_options options = checked_options(given);
+    if (options.exportable != UMSH_EXPORT_NONE)
+        return bind_exportable(context, size, options);
     Order order = order_for(context, size, options, false);
     if (!order.shared)
         order.prefill = &prefill;
@@ -90,7 +93,9 @@ umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bind_option
         umsh_memory *&bound = umsh::output(memory, "memory");
         umsh_context &owner = umsh::checked(context, "context");
         const umsh_bind_options wanted = umsh::checked_options(options);
-        bound = umsh::bind(owner, size, wanted, umsh::order_for(owner, size, wanted, false)).leak();
+        bound = wanted.exportable != UMSH_EXPORT_NONE
+                    ? umsh::bind_exportable(owner, size, wanted).leak()
+                    : umsh::bind(owner, size, wanted, umsh::order_for(owner, size, wanted, false)).leak();
     });
 }
 
@@ -102,6 +107,8 @@ umsh_status umsh_reserve(umsh_context *context, size_t size, size_t count, const
     return umsh::guard([&] {
         umsh_context &owner = umsh::checked(context, "context");
         const umsh_bind_options wanted = umsh::checked_options(options);
+        if (wanted.exportable != UMSH_EXPORT_NONE)
+            umsh::fail(UMSH_UNSUPPORTED, "exportable pages are never pooled, so none can be reserved");
         const umsh::Order order = umsh::order_for(owner, size, wanted, false);
         if (count > SIZE_MAX / 4 / order.block_size)
             umsh::fail(UMSH_INVALID_ARGUMENT, "%zu bindings of %zu bytes pass the address space", count,

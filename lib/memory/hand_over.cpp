@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "memory.h"
 #include "policy/maintenance.h"
+#include "share/cpu_access.h"
 #include "wait.h"
 
 namespace umsh {
@@ -14,11 +15,15 @@ bool moves_whole(const umsh_memory &memory) {
     return memory.context->device->route(memory.choice->route).hands_over_whole;
 }
 
+CpuAccess *cpu_access(const umsh_memory &memory) {
+    return memory.pages() != nullptr ? memory.pages()->cpu_access.get() : nullptr;
+}
+
 size_t checked_length(const umsh_memory &memory, size_t offset, size_t length) {
     length = check_range(offset, length, memory.size);
-    if (length != 0 && length != memory.size && moves_whole(memory))
-        fail(UMSH_UNSUPPORTED, "this route can hand over only the whole binding, not %zu of its %zu bytes",
-             length, memory.size);
+    if (length != 0 && length != memory.size && (moves_whole(memory) || cpu_access(memory) != nullptr))
+        fail(UMSH_UNSUPPORTED, "%s can hand over only the whole binding, not %zu of its %zu bytes",
+             moves_whole(memory) ? "this route" : "a dma-buf", length, memory.size);
     return length;
 }
 
@@ -34,9 +39,12 @@ void hand_to_cpu(const umsh_memory &memory, size_t offset, size_t length, umsh_q
         memory.mapping->discard_to_cpu(memory.mapping_offset + offset, length, queue);
 
     const std::unique_ptr<Fence> fence = context.device->fence(queue);
-    for (Wait wait(context, timeout_ns); !fence->passed();)
+    Wait wait(context, timeout_ns);
+    while (!fence->passed())
         if (!wait.pause())
             fail(UMSH_TIMEOUT, "the work on the queue did not finish within %" PRIu64 " ns", timeout_ns);
+    if (CpuAccess *access = cpu_access(memory); access != nullptr && length != 0)
+        access->begin(wait);
 
     if (contents == Contents::live)
         invalidate(memory, offset, length);
@@ -55,6 +63,8 @@ umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, size_t le
         if (length == 0)
             return;
         umsh::flush(binding, offset, length);
+        if (umsh::CpuAccess *access = umsh::cpu_access(binding))
+            access->end();
         if (umsh::moves_whole(binding))
             binding.with_gpu.store(true, std::memory_order_relaxed);
         binding.mapping->hand_to_gpu(binding.mapping_offset + offset, length, queue);

@@ -24,6 +24,8 @@ size_t base_page();
 // In bytes. The default is the base page.
 size_t page_bytes(umsh_page_size page_size);
 
+class CpuAccess;
+
 // A range of this process's address space. Each source of pages derives from it, and gives them back in its
 // destructor. That runs once the runtime has let go of them, on any thread, and must release no handle.
 class Pages {
@@ -35,7 +37,9 @@ public:
 
     std::byte *address = nullptr;
     size_t size = 0;
-    int dma_buf = -1; // for UMSH_ROUTE_DMA_BUF
+    int dma_buf = -1;                      // for UMSH_ROUTE_DMA_BUF
+    int export_fd = -1;                    // what umsh_export() duplicates
+    std::shared_ptr<CpuAccess> cpu_access; // where the hand-overs must sync a dma-buf
     bool read_only = false;
     bool zeroed = false;
 };

@@ -8,12 +8,6 @@
 namespace umsh {
 namespace {
 
-const umsh_memory &binding_of(const Object &object) {
-    if (object.kind() == Kind::memory)
-        return static_cast<const umsh_memory &>(object);
-    return static_cast<const Control &>(object).memory();
-}
-
 GuardedRange *guarded_range(Object &object) {
     if (object.kind() == Kind::token)
         return &static_cast<umsh_token &>(object).range;

@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "memory.h"
+#include "share/no_device.h"
 
 bool umsh_memory::direct_io() const {
 #ifdef __aarch64__
@@ -54,6 +55,8 @@ umsh_status umsh_device_pointer(const umsh_memory *memory, void **pointer) {
     return umsh::guard([&] {
         void *&address = umsh::output(pointer, "pointer");
         const umsh_memory &binding = umsh::checked(memory, "memory");
+        if (!umsh::has_device(*binding.context))
+            umsh::refuse_device();
         if (binding.mapping->device == nullptr)
             umsh::fail(UMSH_UNSUPPORTED, "this route gives kernels only a cl_mem; use umsh_opencl_set_arg()");
         address = binding.mapping->device + binding.mapping_offset;

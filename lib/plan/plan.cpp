@@ -11,8 +11,9 @@ namespace {
 
 plan::Request request_of(const umsh_bind_options *given) {
     const umsh_bind_options options = read_options(given);
-    check_value(options.reserved, 0, 0, "reserved");
-    return {options.purpose, options.route, options.attributes};
+    check_value(options.exportable, 0, UMSH_EXPORT_DMA_BUF, "exportable");
+    return {options.purpose, options.route, options.attributes, false,
+            options.exportable != UMSH_EXPORT_NONE};
 }
 
 umsh_plan_report describe(umsh_platform platform, const plan::Request &request, const plan::Plan &plan,

@@ -114,8 +114,6 @@ struct RealDevice {
 
 // Empty if the kernel module can give the request's pages their CPU cache mode.
 std::string why_no_module_pages(const RouteRequest &request) {
-    if (request.own_pages)
-        return "the umsh_pages kernel module gives it only to pages that it allocates";
     if (request.attributes.page_size > UMSH_PAGES_BASE)
         return "the umsh_pages kernel module gives it in base pages only; leave page_size at its default";
     return module_pages_refusal();

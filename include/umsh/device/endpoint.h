@@ -19,6 +19,7 @@ typedef struct umsh_endpoint {
     uint32_t settled; /* own[UMSH_OWN_SETTLED] */
     bool found_busy;  /* the shared claim had no room */
     bool found_closed;
+    bool found_gone;
     uint32_t lead; /* what the port has learnt of the other side's pace */
 #ifdef UMSH_PORT_DELEGATES
     umsh_team callers; /* for whom `team`, a single thread, acts */
@@ -32,6 +33,9 @@ enum { UMSH_OWN_STATE = 0, UMSH_OWN_SETTLED = 1 };
 
 /* In a channel's note: its side has closed. A sender puts the final position in the low half. */
 #define UMSH_NOTE_CLOSED ((uint64_t)1 << 32)
+
+/* In the cancel word: the processes that kernels wait for have gone. */
+#define UMSH_CANCEL_PEER_GONE ((uint64_t)1 << 63)
 
 UMSH_INLINE UMSH_SHARED uint64_t *umsh_line(const umsh_endpoint *end, uint32_t line) {
     return end->shared + (size_t)line * (UMSH_LINE / 8);
@@ -94,14 +98,21 @@ UMSH_INLINE umsh_status umsh_pause(umsh_endpoint *end, umsh_timer *timer) {
     const umsh_status status = umsh_port_pause(timer);
     if (status == UMSH_OK && !umsh_port_due(timer))
         return UMSH_OK;
-    const bool cancelled = umsh_is_cancelled(end);
+    const uint64_t cancel = umsh_port_load(umsh_line(end, UMSH_LINE_CANCEL));
     if (umsh_stream_ended(end)) {
         /* A message may have come between the try and the close, so it takes one more try to be sure. */
         umsh_port_acquire();
         end->found_closed = true;
         return UMSH_OK;
     }
-    return cancelled ? UMSH_CANCELLED : status;
+    if (cancel % 2 != 0)
+        return UMSH_CANCELLED;
+    const bool found_before = end->found_gone;
+    end->found_gone = end->side == UMSH_GPU && (cancel & UMSH_CANCEL_PEER_GONE) != 0;
+    if (!end->found_gone)
+        return status;
+    umsh_port_acquire(); /* likewise */
+    return found_before ? UMSH_PEER_GONE : UMSH_OK;
 }
 
 /* The first thread decides for its team, so that all leave together. Success is the cheapest vote. */

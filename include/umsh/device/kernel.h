@@ -26,10 +26,8 @@ UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
 #endif
     end.side = UMSH_GPU;
     end.state = end.settled = end.lead = 0;
-    end.found_busy = end.found_closed = false;
+    end.found_busy = end.found_closed = end.found_gone = false;
 #ifdef __OPENCL_C_VERSION__
-    end.shared = handle;
-    end.own = umsh_our(&end, UMSH_LINE_OWN);
     union {
         uint64_t words[4];
         umsh_descriptor descriptor;
@@ -37,6 +35,8 @@ UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
     for (uint32_t i = 0; i < 4; ++i)
         first_line.words[i] = umsh_port_load(handle + i);
     end.descriptor = first_line.descriptor;
+    end.shared = handle + (umsh_has(&end, UMSH_LAYOUT_DETACHED) ? UMSH_PAGE / 8 : 0);
+    end.own = umsh_our(&end, UMSH_LINE_OWN);
 #else
     end.shared = reinterpret_cast<uint64_t *>(handle.shared);
     end.own = reinterpret_cast<uint64_t *>(handle.own);

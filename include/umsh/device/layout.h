@@ -39,9 +39,10 @@ enum umsh_layout_kind {
 
 /** The bits of umsh_descriptor::flags. */
 enum umsh_layout_flag {
-    UMSH_LAYOUT_GPU_LEADS = 1,    /**< The GPU sets the signal, sends, or has the token first. */
-    UMSH_LAYOUT_TAGGED = 2,       /**< The channel's slots are tagged. */
-    UMSH_LAYOUT_SINGLE_SENDER = 4 /**< The channel's senders need no atomic operation. */
+    UMSH_LAYOUT_GPU_LEADS = 1,     /**< The GPU sets the signal, sends, or has the token first. */
+    UMSH_LAYOUT_TAGGED = 2,        /**< The channel's slots are tagged. */
+    UMSH_LAYOUT_SINGLE_SENDER = 4, /**< The channel's senders need no atomic operation. */
+    UMSH_LAYOUT_DETACHED = 8       /**< This is a copy, safe from peers. The object is 4 KiB further on. */
 };
 
 /** Describes a control object. Written once, by the CPU, at the start of its memory. */
@@ -58,7 +59,7 @@ typedef struct umsh_descriptor {
 /** The lines at the start of every control object. Each that is per side is followed by the GPU's twin. */
 enum umsh_layout_line {
     UMSH_LINE_DESCRIPTOR = 0, /**< The #umsh_descriptor. */
-    UMSH_LINE_CANCEL = 1,     /**< Odd while waits are cancelled. The CPU writes it. */
+    UMSH_LINE_CANCEL = 1,     /**< Odd while waits are cancelled; then notes on peers. CPUs write it. */
     UMSH_LINE_COUNT = 2,      /**< Per side: its value, turns, requests or position. */
     UMSH_LINE_NOTE = 4,       /**< Per side: the request it defers to, or where it closed. */
     UMSH_LINE_OWN = 6,        /**< Per side: what only its own threads touch. */
