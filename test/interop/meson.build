@@ -1,0 +1,23 @@
+# Its group dma-buf runs in the kernel stage's guest.
+test_interop = executable(
+  'test-interop',
+  'application_test.cpp',
+  'attach_test.cpp',
+  'dlpack_test.cpp',
+  'dma_buf_test.cpp',
+  'export_test.cpp',
+  'fixture.cpp',
+  'import_test.cpp',
+  'peers_test.cpp',
+  kernel_files.process('interop_kernels.h'),
+  include_directories: lib_include,
+  dependencies: [test_dep, launch_dep],
+  override_options: ['optimization=0'], # It compiles in half the time.
+)
+
+foreach device : test_devices
+  on_device = {'env': device['env'], 'suite': ['interop'] + device['suites'], 'timeout': 180}
+  foreach group : ['dlpack', 'import', 'export', 'attach', 'application', 'peers']
+    test(group + '-' + device['name'], test_interop, args: group, is_parallel: group != 'peers', kwargs: on_device)
+  endforeach
+endforeach
