@@ -73,6 +73,7 @@ UMSH_INLINE void umsh_write_u64(UMSH_SHARED uint64_t *shared, uint64_t value, um
     umsh_after_write(umsh_thread(), mode);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an address space takes none */
 /**
  * umsh_read() and umsh_write(): @p team copies @p length bytes between @p shared, in a binding, and a
  * @p buffer in any address space that all its members can reach. Neither needs any alignment. The team meets
@@ -94,5 +95,6 @@ UMSH_INLINE void umsh_write_u64(UMSH_SHARED uint64_t *shared, uint64_t value, um
         umsh_after_write(team, mode);                                                                        \
     }
 UMSH_FOR_EACH_SPACE(UMSH_BULK_CALLS)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -27,13 +27,14 @@ ORDERED = {
 # These have the one access, and no fence.
 UNORDERED = {
     "signal_set_relaxed": "store",
-    "signal_wait_relaxed": "load",
-    "tagged_send_relaxed": "store",
     "read_bypass": "load",
     "write_bypass": "store",
     "read_alone": "plain_load",
     "write_alone": "plain_store",
 }
+
+# A wait fences where it finds the other side gone, so these twins differ by a count.
+WAITING = ["signal_wait", "tagged_send", "tagged_receive"]
 
 
 def run(*command):
@@ -71,6 +72,13 @@ class ListingChecks:
             with self.subTest(function):
                 self.assert_in_order(function, self.steps[step])
                 self.assert_none(self.fence, function)
+
+    def test_relaxed_waits_fence_less(self):
+        for function in WAITING:
+            ordered, relaxed = (
+                len(re.findall("fence|dmb", self.code[function + s])) for s in ("", "_relaxed")
+            )
+            self.assertLess(relaxed, ordered, function)
 
     def test_nothing_is_stored_before_the_release(self):
         for function in ("signal_set", "token_release"):

@@ -73,7 +73,7 @@ class RaptorLake(IntelChecks, unittest.TestCase):
     def setUp(self):
         self.steps = {
             "load": rf"fence flushing L1\n{self.read}",
-            "store": rf"{self.write}|atomic int64 (?:store|move)",
+            "store": r"atomic int64 (?:store|move)",
             "acquire": r"fence flushing L1$",
             "release": r"fence flushing$",
             "seq_cst": r"fence flushing L1$",

@@ -63,6 +63,26 @@ void close_on_news(umsh_side from, bool tagged) {
     });
 }
 
+// A process sends and ends, which drains its stores, and the kernel is then told that it has gone.
+void outlive_sender(bool tagged) {
+    const uint32_t flags = tagged ? uint32_t{UMSH_LAYOUT_TAGGED} : 0;
+    const Object channel("channel", {.kind = UMSH_LAYOUT_CHANNEL, .flags = flags, .message_size = 4});
+    auto *buffers = allocate<uint8_t>("buffers", Region::buffer, 8);
+    add_team(UMSH_CPU, 1, [=](Team team) {
+        size_t sent = 0;
+        expect_ok(Endpoint(channel, UMSH_CPU, team).send(buffers, 1, UMSH_FOREVER, &sent, false));
+        order(Order::release);
+        channel.cancel(UMSH_CANCEL_PEER_GONE);
+    });
+    add_team(UMSH_GPU, 2, [=](Team team) {
+        Endpoint end(channel, UMSH_GPU, team);
+        size_t received = 0;
+        if (end.receive(buffers + 4, 1, UMSH_FOREVER, &received, false) != UMSH_OK)
+            violate("lost message: it was sent before its sender ended");
+        expect_status(end.receive(buffers + 4, 1, UMSH_FOREVER, &received, false), UMSH_PEER_GONE);
+    });
+}
+
 Traffic draw_traffic(Schedule &dice) {
     const auto pick = [&](std::initializer_list<uint32_t> options) {
         return options.begin()[dice.random(options.size())];
@@ -104,6 +124,9 @@ Scenarios channel_scenarios() {
             for (const bool single_sender : {true, false})
                 add_small_cases(all, from, tagged, single_sender);
         }
+
+    add_everywhere(all, "channel/tagged/sender-gone", Bounds{.retries = 2}, [] { outlive_sender(true); });
+    add_everywhere(all, "channel/plain/sender-gone", Bounds{.retries = 2}, [] { outlive_sender(false); });
 
     // Enough slots for the senders' limit to be rounded, and for their words to be interleaved.
     const Traffic wide{.from = UMSH_GPU,

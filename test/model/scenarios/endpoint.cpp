@@ -30,9 +30,9 @@ umsh_endpoint Object::view(umsh_side side) const {
     return end;
 }
 
-void Object::cancel() const {
+void Object::cancel(uint64_t bits) const {
     const umsh_endpoint end = view(UMSH_CPU);
-    umsh_port_own_or(umsh_line(&end, UMSH_LINE_CANCEL), 1);
+    umsh_port_own_or(umsh_line(&end, UMSH_LINE_CANCEL), bits);
 }
 
 Endpoint::Endpoint(const Object &object, umsh_side side, Team team)

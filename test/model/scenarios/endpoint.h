@@ -17,7 +17,8 @@ struct Object {
     // A view with no state, as Control::endpoint() gives in the library.
     umsh_endpoint view(umsh_side side) const;
 
-    void cancel() const;
+    // Sets bits of the cancel word.
+    void cancel(uint64_t bits = 1) const;
 
     umsh_handle handle;
     uint64_t *turn; // the library's mutex among the CPU's threads
