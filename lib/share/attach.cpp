@@ -113,7 +113,7 @@ void resume_from_count(umsh_endpoint end) {
         return;
     umsh_endpoint_resume(&end);
     const auto count = static_cast<uint32_t>(umsh_port_load(umsh_our(&end, UMSH_LINE_COUNT)));
-    umsh_ring_settle(&end, count, false);
+    umsh_ring_settle(&end, count);
     umsh_endpoint_save(&end, umsh_claim(count, count) | (end.state & UMSH_CLAIM_SEALED));
 }
 
