@@ -17,10 +17,12 @@ std::map<const void *, Place> places{{nullptr, {}}};
 Place parse_place(const std::string &text) {
     const size_t colon = text.rfind(':');
     const std::string file = text.substr(0, colon);
+    std::string inside; // the path from the last of these folders on
     for (const char *top : {"/test/model/", "/include/umsh/", "/lib/policy/"})
-        if (const size_t at = file.rfind(top); at != std::string::npos)
-            return {file.substr(at + 1), static_cast<unsigned>(std::atoi(&text[colon + 1]))};
-    return {};
+        if (const size_t at = file.rfind(top);
+            at != std::string::npos && (inside.empty() || file.size() - at <= inside.size()))
+            inside = file.substr(at + 1);
+    return {inside, static_cast<unsigned>(std::atoi(&text[colon + 1]))};
 }
 
 } // namespace
