@@ -29,7 +29,9 @@ public:
 
     // A forked child leaves the object alone: its destructor would call the parent's driver.
     void release() const noexcept {
-        if (!inherited() && references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
+        // The only owner need not pay for a read-modify-write.
+        if (!inherited() && (references_.load(std::memory_order_acquire) == 1 ||
+                             references_.fetch_sub(1, std::memory_order_acq_rel) == 1))
             delete this;
     }
 

@@ -78,7 +78,10 @@ typedef struct umsh_binding_report {
 UMSH_API umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bind_options *options,
                                umsh_memory **memory);
 
-/** Releases a binding that no launched or queued work still uses. Never waits for an unrelated kernel. */
+/**
+ * Releases a binding that no launched or queued work still uses. It does not wait for an unrelated kernel: a
+ * free that would is put off until the device is idle, and its pages are reused meanwhile.
+ */
 UMSH_API void umsh_unbind(umsh_memory *memory);
 
 /** Reports what @p memory really is. */
@@ -97,7 +100,10 @@ UMSH_API umsh_status umsh_device_pointer(const umsh_memory *memory, void **point
 UMSH_API umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue);
 
-/** Waits for the work now on @p queue, then gives a range to the CPU. Fails with #UMSH_TIMEOUT. */
+/**
+ * Waits for the work now on @p queue, then gives a range to the CPU. Fails with #UMSH_TIMEOUT, and can then
+ * be repeated. A timeout below 200 microseconds counts as that, since an idle queue too takes time to answer.
+ */
 UMSH_API umsh_status umsh_hand_to_cpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue, uint64_t timeout_ns);
 

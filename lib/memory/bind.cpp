@@ -11,6 +11,8 @@ namespace umsh {
 namespace {
 
 umsh_bind_options checked_options(const umsh_bind_options *given) {
+    if (given == nullptr)
+        return {};
     const umsh_bind_options options = read_options(given);
     check_value(options.zeroed, 0, 1, "zeroed");
     check_value(options.exportable, 0, UMSH_EXPORT_DMA_BUF, "exportable");
@@ -28,13 +30,13 @@ Order order_for(umsh_context &context, size_t size, const umsh_bind_options &opt
                       context.options.pool_limit);
 }
 
-void place(umsh_memory &memory, const Lease &lease, size_t offset, size_t size) {
+void place(umsh_memory &memory, Lease lease, size_t offset, size_t size) {
     memory.lease = lease;
     memory.mapping = lease.span->block->mapping.get();
     memory.mapping_offset = lease.span->offset + offset;
     memory.host = memory.mapping->host + memory.mapping_offset;
     memory.size = size;
-    memory.zeroed = lease.zeroed;
+    memory.zeroed = std::exchange(lease.span->zeroed, false);
 }
 
 Ref<umsh_memory> bind(umsh_context &context, size_t size, const umsh_bind_options &options,
@@ -83,7 +85,7 @@ umsh_memory::~umsh_memory() {
     if (lease.span == nullptr)
         return;
     // A binding starts out with the CPU, and taking it back would queue behind the user's kernels.
-    const bool reusable = lease.span->kind != 0 && !with_gpu;
+    const bool reusable = lease.span->kind != umsh::Span::foreign && !with_gpu;
     context->pool.give_back(lease, {reusable, fenced, unordered});
 }
 

@@ -17,11 +17,10 @@ constexpr size_t address_space = size_t{1} << 47U;
 uint64_t kind_of(const Order &order, bool control) {
     const RouteChoice &choice = *order.choice;
     uint64_t kind = 0;
-    for (const unsigned part : std::initializer_list<unsigned>{
-             choice.route, choice.effective.cpu_cache, choice.write_combined_flag, choice.gpu_uncached_flag,
-             order.page_size, static_cast<unsigned>(std::countr_zero(order.alignment)), order.shared,
-             control})
-        kind = kind << 8U | part;
+    [&](auto... parts) {
+        ((kind = kind << 8U | static_cast<uint64_t>(parts)), ...);
+    }(choice.route, choice.effective.cpu_cache, choice.write_combined_flag, choice.gpu_uncached_flag,
+      order.page_size, std::countr_zero(order.alignment), order.shared, control);
     return kind;
 }
 
@@ -38,6 +37,16 @@ void map_block(Block &block, Device &device, const RouteChoice &choice, MapReque
     block.size = request.size;
     block.release_blocks = device.route(choice.route).release_blocks;
     block.mapping = device.map(request);
+}
+
+// The claim ends here, since the kernel counts the pages from now on.
+std::unique_ptr<Pages> own_pages(const Order &order, const RouteFacts &route, Progress &progress) {
+    const BudgetClaim claim = claim_for(order, order.block_size);
+    auto pages =
+        allocate_pages({order.block_size, std::max(order.alignment, route.granularity), order.page_size,
+                        order.choice->effective.cpu_cache, &progress, order.prefill});
+    check_huge_pages(*pages, order.page_size);
+    return pages;
 }
 
 } // namespace
@@ -90,16 +99,21 @@ PageFacts Block::page_facts() const {
     return facts_;
 }
 
+BudgetClaim claim_for(const Order &order, uint64_t bytes) {
+    const bool set_aside = order.page_size == UMSH_PAGES_1G ||
+                           (order.page_size == UMSH_PAGES_2M && hugetlb_has(order.page_size, bytes));
+    return BudgetClaim(set_aside ? 0 : bytes);
+}
+
 void create_block(Block &block, Device &device, const Order &order, Progress &progress) {
     const RouteChoice &choice = *order.choice;
     const RouteFacts &route = device.route(choice.route);
     block.shared = order.shared;
     if (route.own_pages) {
-        block.pages = allocate_pages({order.block_size, std::max(order.alignment, route.granularity),
-                                      order.page_size, choice.effective.cpu_cache, &progress, order.prefill});
-        check_huge_pages(*block.pages, order.page_size);
+        block.pages = own_pages(order, route, progress);
         return map_pages(block, device, choice);
     }
+    const BudgetClaim claim(order.block_size);
     block.on_runtime_heap = device.facts().kind == UMSH_DEVICE_CPU;
     const bool huge = block.on_runtime_heap && order.block_size >= huge_page;
     map_block(

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "backend.h"
+#include "budget.h"
 #include "page_facts.h"
 #include "pages.h"
 #include "plan/route_choice.h"
@@ -41,10 +42,13 @@ struct ByFit {
 using FreeSpans = std::set<Span *, ByFit>;
 
 struct Span {
+    static constexpr uint64_t foreign = 0; // the kind of pages from elsewhere, which are never reused
+
     Block *block = nullptr;
     uint64_t kind = 0;
     size_t offset = 0;
     size_t size = 0;
+    bool zeroed = false; // fresh, and not yet given to a binding
 
     // The heap's.
     uint32_t holders = 0; // its binding, and each fence that it waits for; 0 while it is free
@@ -81,7 +85,10 @@ private:
     mutable uint64_t facts_expiry_ns_ = 0;
 };
 
-// Allocates, faults and maps a fresh block. A failure may leave a mapping in it.
+// Claims nothing for pages that the kernel has set aside.
+BudgetClaim claim_for(const Order &order, uint64_t bytes);
+
+// Allocates, faults and maps a fresh block, within the budget. A failure may leave a mapping in it.
 void create_block(Block &block, Device &device, const Order &order, Progress &progress);
 
 // Maps `block.pages`.

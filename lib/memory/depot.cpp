@@ -10,7 +10,6 @@ namespace {
 
 constexpr uint64_t short_free_bytes = huge_page;
 constexpr uint64_t tidy_interval_ns = 10'000'000;
-constexpr uint64_t idle_fence_ns = 200'000; // even an idle device takes a moment to pass a fence
 
 } // namespace
 

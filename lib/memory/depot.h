@@ -15,6 +15,9 @@
 
 namespace umsh {
 
+// Even an idle device takes a moment to pass a new fence.
+constexpr uint64_t idle_fence_ns = 200'000;
+
 // What may become of a span once its binding is gone.
 struct Afterlife {
     bool reusable = true;

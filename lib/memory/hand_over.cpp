@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Passing a range between the CPU and a queue's kernels.
+#include <algorithm>
 #include <cinttypes>
 
 #include "arguments.h"
@@ -39,7 +40,7 @@ void hand_to_cpu(const umsh_memory &memory, size_t offset, size_t length, umsh_q
         memory.mapping->discard_to_cpu(memory.mapping_offset + offset, length, queue);
 
     const std::unique_ptr<Fence> fence = context.device->fence(queue);
-    Wait wait(context, timeout_ns);
+    Wait wait(context, std::max(timeout_ns, idle_fence_ns));
     while (!fence->passed())
         if (!wait.pause())
             fail(UMSH_TIMEOUT, "the work on the queue did not finish within %" PRIu64 " ns", timeout_ns);

@@ -77,6 +77,7 @@ void Heap::give_back(Span &span) noexcept {
     if (--span.holders != 0)
         return;
     held_ -= span.size;
+    span.zeroed = false;
     Block &block = *span.block;
     const auto absorb = [&](std::list<Span>::iterator neighbour) {
         if (neighbour->holders != 0)

@@ -37,9 +37,17 @@ void in_steps(std::byte *address, size_t size, const Body &body) {
                  [&](size_t index) { body(address + index * step, std::min(step, size - index * step)); });
 }
 
+// A fault locks only its own range, whereas populating takes the whole address space's lock, which each new
+// thread needs too. From 16 threads that is several times faster.
+void store_to_each_page(std::byte *address, size_t size) {
+    const size_t page = base_page();
+    for (size_t offset = 0; offset < size; offset += page)
+        *static_cast<volatile std::byte *>(address + offset) = std::byte{0};
+}
+
+// Keeps the contents, and fails where a store would raise SIGBUS.
 void populate(std::byte *address, size_t size) {
-    const size_t head = reinterpret_cast<uintptr_t>(address) % base_page();
-    while (madvise(address - head, size + head, advise_populate_write) != 0) {
+    while (madvise(address, size, advise_populate_write) != 0) {
         if (errno == EINVAL) { // an older kernel, or a driver's mapping
             for (size_t offset = 0; offset < size; offset += base_page()) {
                 volatile std::byte *byte = address + offset;
@@ -47,11 +55,19 @@ void populate(std::byte *address, size_t size) {
             }
             return;
         }
-        if (errno == EFAULT) // a touch would have raised SIGBUS
+        if (errno == EFAULT)
             fail(UMSH_OUT_OF_MEMORY, "the kernel has no pages of this kind left for %zu bytes", size);
         if (errno != EINTR)
             fail_errno("cannot fault %zu bytes in", size);
     }
+}
+
+void fault_with(void (*fault)(std::byte *, size_t), std::byte *address, size_t size, Progress *progress) {
+    in_steps(address, size, [&](std::byte *begin, size_t length) {
+        fault(begin, length);
+        if (progress != nullptr)
+            progress->advance(length);
+    });
 }
 
 } // namespace
@@ -140,7 +156,8 @@ std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
 
     if (request.prefill != nullptr)
         (*request.prefill)(pages->address);
-    fault_in(pages->address, pages->size, request.progress);
+    fault_with(hugetlb || request.prefill != nullptr ? populate : store_to_each_page, pages->address,
+               pages->size, request.progress);
     // Tries harder where a fault found no huge page. The caller reads the outcome back.
     if (request.page_size == UMSH_PAGES_2M && !hugetlb)
         madvise(pages->address, pages->size, advise_collapse);
@@ -164,11 +181,7 @@ void advise_page_size(std::byte *address, size_t size, umsh_page_size page_size)
 }
 
 void fault_in(std::byte *address, size_t size, Progress *progress) {
-    in_steps(address, size, [&](std::byte *begin, size_t length) {
-        populate(begin, length);
-        if (progress != nullptr)
-            progress->advance(length);
-    });
+    fault_with(populate, address, size, progress);
 }
 
 void fill_with_zeros(std::byte *address, size_t size) {

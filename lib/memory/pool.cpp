@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "budget.h"
-
 namespace umsh {
 namespace {
 
@@ -19,12 +17,6 @@ Span *remove_cached(Shard &shard, size_t index) {
     return span;
 }
 
-BudgetClaim claim_for(const Order &order, uint64_t bytes) {
-    const bool set_aside = order.page_size == UMSH_PAGES_1G ||
-                           (order.page_size == UMSH_PAGES_2M && hugetlb_has(order.page_size, bytes));
-    return BudgetClaim(set_aside ? 0 : bytes);
-}
-
 } // namespace
 
 Shard &Pool::own_shard() {
@@ -36,51 +28,44 @@ Shard &Pool::own_shard() {
 Lease Pool::take(const Order &order, Progress &progress) {
     Shard &shard = own_shard();
     std::unique_lock lock(shard.mutex);
-    Lease lease;
-    for (size_t index = shard.cached; index-- > 0 && lease.span == nullptr;)
+    Span *span = nullptr;
+    for (size_t index = shard.cached; index-- > 0 && span == nullptr;)
         if (shard.cache[index]->kind == order.kind && shard.cache[index]->size == order.span_size)
-            lease.span = remove_cached(shard, index);
-    if (lease.span == nullptr) {
+            span = remove_cached(shard, index);
+    if (span == nullptr) {
         lock.unlock();
-        lease = take_slowly(order, progress);
+        span = take_slowly(order, progress);
         lock.lock();
     }
-    enter(shard, *lease.span);
-    lease.shard = &shard;
-    return lease;
+    enter(shard, *span);
+    return {span, &shard};
 }
 
-Lease Pool::take_slowly(const Order &order, Progress &progress) {
+Span *Pool::take_slowly(const Order &order, Progress &progress) {
     const auto take_free = [&](Heap &heap) { return heap.take(order); };
     if (Span *span = depot.with_heap(take_free))
-        return {span};
+        return span;
     gather();
     if (Span *span = depot.with_heap(take_free))
-        return {span};
+        return span;
     depot.collect();
     if (Span *span = depot.with_heap(take_free))
-        return {span};
+        return span;
 
     depot.tidy_now();
+    const auto create = [&](Block &block) { create_block(block, device_, order, progress); };
     try {
-        return take_fresh(order, progress);
+        return add_block(order.kind, order.span_size, create);
     } catch (const Error &error) {
         if (error.status != UMSH_OUT_OF_MEMORY || !make_room(order.block_size))
             throw;
     }
-    return take_fresh(order, progress);
-}
-
-Lease Pool::take_fresh(const Order &order, Progress &progress) {
-    const BudgetClaim claim = claim_for(order, order.block_size);
-    Span *span = add_block(order.kind, order.span_size,
-                           [&](Block &block) { create_block(block, device_, order, progress); });
-    return {span, nullptr, span->block->pages && span->block->pages->zeroed};
+    return add_block(order.kind, order.span_size, create);
 }
 
 Lease Pool::take_pages(const RouteChoice &choice, std::unique_ptr<Pages> pages) {
     depot.tidy_now();
-    Span *span = add_block(0, pages->size, [&](Block &block) {
+    Span *span = add_block(Span::foreign, pages->size, [&](Block &block) {
         block.reusable = false;
         block.pages = std::move(pages);
         map_pages(block, device_, choice);
@@ -88,7 +73,7 @@ Lease Pool::take_pages(const RouteChoice &choice, std::unique_ptr<Pages> pages) 
     Shard &shard = own_shard();
     const std::lock_guard lock(shard.mutex);
     enter(shard, *span);
-    return {span, &shard, span->block->pages->zeroed};
+    return {span, &shard};
 }
 
 template <typename Fill>
@@ -96,7 +81,9 @@ Span *Pool::add_block(uint64_t kind, size_t size, const Fill &fill) {
     Blocks fresh(1);
     try {
         fill(fresh.front());
-        return depot.with_heap([&](Heap &heap) { return heap.add(fresh, kind, size); });
+        Span *span = depot.with_heap([&](Heap &heap) { return heap.add(fresh, kind, size); });
+        span->zeroed = span->block->pages && span->block->pages->zeroed;
+        return span;
     } catch (...) {
         // Even a roll-back must not wait for a kernel.
         if (fresh.front().mapping && fresh.front().release_blocks) {
@@ -224,7 +211,7 @@ void Pool::reserve(const Order &order, size_t count, Progress &progress) {
     };
     try {
         while (spans.size() < count)
-            spans.push_back(take_slowly(order, progress).span);
+            spans.push_back(take_slowly(order, progress));
     } catch (...) {
         give_all_back(false);
         throw;

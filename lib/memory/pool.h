@@ -29,7 +29,6 @@ struct alignas(UMSH_LINE) Shard {
 struct Lease {
     Span *span = nullptr;
     Shard *shard = nullptr; // null once it no longer keeps the context alive
-    bool zeroed = false;
 };
 
 class Pool {
@@ -63,8 +62,7 @@ private:
     void leave(std::unique_lock<std::mutex> lock, Shard &shard, size_t bytes) noexcept;
     bool cache(Shard &shard, Span &span) noexcept;
     void gather() noexcept;
-    Lease take_slowly(const Order &order, Progress &progress);
-    Lease take_fresh(const Order &order, Progress &progress);
+    Span *take_slowly(const Order &order, Progress &progress);
     template <typename Fill>
     Span *add_block(uint64_t kind, size_t size, const Fill &fill);
     bool make_room(uint64_t bytes);

@@ -13,7 +13,8 @@ bool umsh_memory::direct_io() const {
         return false;
 #endif
     // Direct I/O cannot pin a driver's own mapping.
-    return !read_only && lease.span->block->page_facts().known;
+    const bool allocated_here = pages() != nullptr && lease.span->kind != umsh::Span::foreign;
+    return !read_only && (allocated_here || lease.span->block->page_facts().known);
 }
 
 umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *report) {

@@ -42,6 +42,15 @@ void a_default_binding_is_shared_and_says_how_it_knows(void ** /*state*/) {
     }
 }
 
+void results_are_never_read_back_from_uncached_memory(void ** /*state*/) {
+    const Context context = open_with_pool();
+    for (const umsh_scope scope : {UMSH_SCOPE_DEFAULT, UMSH_SCOPE_KERNEL_BOUNDARY})
+        for (const umsh_use use : {UMSH_USE_STREAMED, UMSH_USE_REREAD}) {
+            const Memory memory = bind(context, mib, {sizeof(umsh_bind_options), {UMSH_TO_CPU, scope, use}});
+            assert_true(info(memory.get()).effective.cpu_cache <= UMSH_CPU_CACHE_WRITE_BACK);
+        }
+}
+
 void bad_arguments_are_refused_by_name(void ** /*state*/) {
     const Context context = open_with_pool();
     umsh_memory *none = nullptr;
@@ -330,6 +339,7 @@ void a_forked_child_is_refused_and_harms_nothing(void ** /*state*/) {
 int run_bind_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_default_binding_is_shared_and_says_how_it_knows),
+        cmocka_unit_test(results_are_never_read_back_from_uncached_memory),
         cmocka_unit_test(bad_arguments_are_refused_by_name),
         cmocka_unit_test(queries_refuse_what_is_no_binding),
         cmocka_unit_test(each_combination_is_met_or_refused),

@@ -33,6 +33,21 @@ void ranges_are_checked(void ** /*state*/) {
     assert_ok(umsh_hand_to_cpu(memory.get(), 1000, UMSH_WHOLE, nullptr, patience));
 }
 
+void polling_with_no_timeout_succeeds_once_the_work_has_ended(void ** /*state*/) {
+    const Context context = open_with_pool();
+    launch::Program program(context.get(), memory_kernels);
+    umsh_queue queue = program.queue().handle();
+    for (umsh_bind_options options : usable_routes(context)) {
+        options.zeroed = 1;
+        const Memory memory = bind(context, 8, options);
+        assert_ok(umsh_hand_to_gpu(memory.get(), 0, UMSH_WHOLE, queue));
+        program.launch("increment", 1, 1, memory, uint64_t{1});
+        assert_true(
+            eventually([&] { return umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, 0) == UMSH_OK; }));
+        assert_int_equal(*launch::host<uint64_t>(memory), 1);
+    }
+}
+
 void a_part_is_handed_over_or_refused_by_name(void ** /*state*/) {
     const Context context = open_with_pool();
     launch::Program program(context.get(), memory_kernels);
@@ -84,6 +99,7 @@ int run_hand_over_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(each_route_carries_data_both_ways),
         cmocka_unit_test(ranges_are_checked),
+        cmocka_unit_test(polling_with_no_timeout_succeeds_once_the_work_has_ended),
         cmocka_unit_test(a_part_is_handed_over_or_refused_by_name),
         cmocka_unit_test(what_is_written_after_a_discard_arrives),
         cmocka_unit_test(a_binding_left_with_the_gpu_is_followed_by_a_sound_one),
