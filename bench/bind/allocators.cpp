@@ -16,132 +16,193 @@
 namespace bench {
 namespace {
 
+template <typename Kind, typename... Arguments>
+Method method(const char *name, Arguments... arguments) {
+    return {name, [=] { return std::make_unique<Kind>(arguments...); }};
+}
+
 #ifdef HAVE_CUDA
-void enter_cuda(umsh_context *context) {
+constexpr CUmemLocation host_node{CU_MEM_LOCATION_TYPE_HOST_NUMA, 0};
+
+CUdevice enter_cuda(umsh_context *context) {
     umsh_cuda_report cuda{sizeof cuda};
     check(umsh_cuda_info(context, &cuda));
     CUDA_CALL(cuCtxSetCurrent, cuda.context);
-}
-
-constexpr CUmemLocation host_node{CU_MEM_LOCATION_TYPE_HOST_NUMA, 0};
-
-// For the current device, and for the CPU.
-std::array<CUmemAccessDesc, 2> shared_access() {
     CUdevice device = 0;
     CUDA_CALL(cuCtxGetDevice, &device);
-    return {{{{CU_MEM_LOCATION_TYPE_DEVICE, device}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
-             {host_node, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}}};
+    return device;
 }
 
-// The driver calls behind cudaHostAlloc and cudaFreeHost.
-Allocator pinned(size_t size) {
-    const Cycle cycle = [=] {
+CUmemAccessDesc access_from(CUmemLocation location) {
+    return {location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+}
+
+// The driver calls behind cudaHostAlloc and cudaFreeHost. The driver carves small allocations out of a slab
+// that lasts while any of them does, so only a context of their own shows them cold.
+class Pinned final : public Allocator {
+public:
+    Pinned(umsh_context *context, bool slab_alive) {
+        using Create = CUresult (*)(CUcontext *, unsigned, CUdevice);
+        const auto create = reinterpret_cast<Create>(launch::cuda_symbol("cuCtxCreate_v2"));
+        launch::check_cuda(create(&own_, 0, enter_cuda(context)), "cuCtxCreate");
+        if (slab_alive)
+            allocate(1); // freed with the context
+    }
+    ~Pinned() override { CUDA_FUNCTION(cuCtxDestroy)(own_); }
+
+    void *allocate(size_t size) override {
         void *host = nullptr;
         CUDA_CALL(cuMemHostAlloc, &host, size, CU_MEMHOSTALLOC_DEVICEMAP);
-        CUDA_CALL(cuMemFreeHost, host);
-    };
-    return {"cudaHostAlloc + cudaFreeHost", [=] { return cycle; }};
-}
+        return host;
+    }
+    void release(void *allocation, size_t /*size*/) override { CUDA_CALL(cuMemFreeHost, allocation); }
 
-void add_host_vmm(std::vector<Allocator> &allocators, size_t size) {
-    CUmemAllocationProp properties{};
-    properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location = host_node;
-    size_t unit = 0;
-    if (CUDA_FUNCTION(cuMemGetAllocationGranularity)(&unit, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM) !=
-        CUDA_SUCCESS)
-        return;
-    size = (size + unit - 1) / unit * unit;
-    const Cycle cycle = [=, access = shared_access()] {
+private:
+    CUcontext own_ = nullptr;
+};
+
+class HostVmm final : public Allocator {
+public:
+    explicit HostVmm(umsh_context *context)
+        : access_{access_from({CU_MEM_LOCATION_TYPE_DEVICE, enter_cuda(context)}), access_from(host_node)} {
+        properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+        properties_.location = host_node;
+        CUDA_FUNCTION(cuMemGetAllocationGranularity)(&unit_, &properties_, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    }
+
+    bool supported() const { return unit_ != 0; }
+
+    void *allocate(size_t size) override {
         CUmemGenericAllocationHandle handle = 0;
         CUdeviceptr address = 0;
-        CUDA_CALL(cuMemCreate, &handle, size, &properties, 0);
-        CUDA_CALL(cuMemAddressReserve, &address, size, 0, 0, 0);
-        CUDA_CALL(cuMemMap, address, size, 0, handle, 0);
-        CUDA_CALL(cuMemSetAccess, address, size, access.data(), access.size());
-        CUDA_CALL(cuMemUnmap, address, size);
-        CUDA_CALL(cuMemAddressFree, address, size);
+        CUDA_CALL(cuMemCreate, &handle, whole(size), &properties_, 0);
+        CUDA_CALL(cuMemAddressReserve, &address, whole(size), 0, 0, 0);
+        CUDA_CALL(cuMemMap, address, whole(size), 0, handle, 0);
         CUDA_CALL(cuMemRelease, handle);
-    };
-    allocators.push_back({"cuMemCreate on the host", [=] { return cycle; }});
-}
+        CUDA_CALL(cuMemSetAccess, address, whole(size), access_.data(), access_.size());
+        return reinterpret_cast<void *>(address);
+    }
+    void release(void *allocation, size_t size) override {
+        CUDA_CALL(cuMemUnmap, reinterpret_cast<CUdeviceptr>(allocation), whole(size));
+        CUDA_CALL(cuMemAddressFree, reinterpret_cast<CUdeviceptr>(allocation), whole(size));
+    }
 
-std::vector<Allocator> host_pool(umsh_context *context, size_t size) {
-    enter_cuda(context);
+private:
+    size_t whole(size_t size) const { return (size + unit_ - 1) / unit_ * unit_; }
+
+    std::array<CUmemAccessDesc, 2> access_;
+    CUmemAllocationProp properties_{};
+    size_t unit_ = 0;
+};
+
+using SharedPool = std::shared_ptr<CUmemPoolHandle_st>;
+
+// Null where the driver has no host pools.
+SharedPool create_host_pool(umsh_context *context) {
+    const CUmemAccessDesc access = access_from({CU_MEM_LOCATION_TYPE_DEVICE, enter_cuda(context)});
     CUmemPoolProps properties{};
     properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties.location = host_node;
     CUmemoryPool created = nullptr;
     if (CUDA_FUNCTION(cuMemPoolCreate)(&created, &properties) != CUDA_SUCCESS)
-        return {};
-    const std::shared_ptr<CUmemPoolHandle_st> pool(created, CUDA_FUNCTION(cuMemPoolDestroy));
+        return nullptr;
+    SharedPool pool(created, CUDA_FUNCTION(cuMemPoolDestroy));
     cuuint64_t keep_everything = UINT64_MAX;
     CUDA_CALL(cuMemPoolSetAttribute, created, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_everything);
-    CUDA_CALL(cuMemPoolSetAccess, created, shared_access().data(), 1);
-
-    // The CPU may touch the memory only after the synchronise.
-    const auto prepare = [=](bool synchronise) -> Cycle {
-        enter_cuda(context);
-        CUstream own = nullptr;
-        CUDA_CALL(cuStreamCreate, &own, CU_STREAM_NON_BLOCKING);
-        const std::shared_ptr<CUstream_st> stream(own, CUDA_FUNCTION(cuStreamDestroy));
-        return [=] {
-            CUdeviceptr address = 0;
-            CUDA_CALL(cuMemAllocFromPoolAsync, &address, size, pool.get(), stream.get());
-            if (synchronise)
-                CUDA_CALL(cuStreamSynchronize, stream.get());
-            CUDA_CALL(cuMemFreeAsync, address, stream.get());
-        };
-    };
-    return {{"CUDA's warm host pool", [=] { return prepare(true); }},
-            {"that pool with no synchronise, so not for the CPU", [=] { return prepare(false); }}};
+    CUDA_CALL(cuMemPoolSetAccess, created, &access, 1);
+    return pool;
 }
+
+// The CPU may touch an allocation only after a synchronise.
+class HostPool final : public Allocator {
+public:
+    HostPool(umsh_context *context, SharedPool pool, bool synchronise)
+        : pool_(std::move(pool)), synchronise_(synchronise) {
+        enter_cuda(context);
+        CUDA_CALL(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
+    }
+    ~HostPool() override {
+        CUDA_FUNCTION(cuStreamSynchronize)(stream_);
+        CUDA_FUNCTION(cuStreamDestroy)(stream_);
+    }
+
+    void *allocate(size_t size) override {
+        CUdeviceptr address = 0;
+        CUDA_CALL(cuMemAllocFromPoolAsync, &address, size, pool_.get(), stream_);
+        if (synchronise_)
+            CUDA_CALL(cuStreamSynchronize, stream_);
+        return reinterpret_cast<void *>(address);
+    }
+    void release(void *allocation, size_t /*size*/) override {
+        CUDA_CALL(cuMemFreeAsync, reinterpret_cast<CUdeviceptr>(allocation), stream_);
+    }
+
+private:
+    SharedPool pool_;
+    bool synchronise_;
+    CUstream stream_ = nullptr;
+};
 #endif
 
 #ifdef HAVE_OPENCL
 // The runtime may not fault its pages in, so `touch` does.
-Allocator svm(umsh_context *context, size_t size, bool touch) {
-    umsh_opencl_report opencl{sizeof opencl};
-    check(umsh_opencl_info(context, &opencl));
-    const Cycle cycle = [=] {
-        void *host = clSVMAlloc(opencl.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, 0);
-        if (host == nullptr)
-            skip("the baseline needs fine-grained SVM");
-        for (size_t offset = 0; touch && offset < size; offset += 4096)
+class Svm final : public Allocator {
+public:
+    Svm(umsh_context *context, bool touch) : touch_(touch) { check(umsh_opencl_info(context, &opencl_)); }
+
+    void *allocate(size_t size) override {
+        void *host = clSVMAlloc(opencl_.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, 0);
+        require(host != nullptr, "clSVMAlloc failed");
+        for (size_t offset = 0; touch_ && offset < size; offset += 4096)
             static_cast<volatile char *>(host)[offset] = 0;
-        clSVMFree(opencl.context, host);
-    };
-    return {touch ? "clSVMAlloc, touch each page, clSVMFree" : "clSVMAlloc + clSVMFree",
-            [=] { return cycle; }};
+        return host;
+    }
+    void release(void *allocation, size_t /*size*/) override { clSVMFree(opencl_.context, allocation); }
+
+private:
+    umsh_opencl_report opencl_{sizeof opencl_};
+    bool touch_;
+};
+
+bool has_fine_svm(umsh_context *context) {
+    umsh_opencl_report opencl{sizeof opencl};
+    cl_device_svm_capabilities svm = 0;
+    check(umsh_opencl_info(context, &opencl));
+    clGetDeviceInfo(opencl.device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, nullptr);
+    return (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
 }
 #endif
 
 } // namespace
 
-std::vector<Allocator> cold_allocators([[maybe_unused]] const Row &row, [[maybe_unused]] size_t size) {
-    std::vector<Allocator> allocators;
+std::vector<Method> cold_methods([[maybe_unused]] const Row &row, [[maybe_unused]] size_t size) {
+    std::vector<Method> methods;
 #ifdef HAVE_CUDA
     if (row.on_cuda()) {
-        enter_cuda(row.context);
-        allocators.push_back(pinned(size));
-        add_host_vmm(allocators, size);
+        methods.push_back(method<Pinned>("cudaHostAlloc + cudaFreeHost", row.context, false));
+        if (size < size_t{1} << 20U)
+            methods.push_back(method<Pinned>("the same from the driver's warm slab", row.context, true));
+        if (HostVmm(row.context).supported())
+            methods.push_back(method<HostVmm>("cuMemCreate on the host", row.context));
     }
 #endif
 #ifdef HAVE_OPENCL
-    if (!row.on_cuda())
-        allocators.push_back(svm(row.context, size, true));
+    if (!row.on_cuda() && has_fine_svm(row.context))
+        methods.push_back(method<Svm>("clSVMAlloc, touch each page, clSVMFree", row.context, true));
 #endif
-    return allocators;
+    return methods;
 }
 
-std::vector<Allocator> warm_allocators([[maybe_unused]] const Row &row, [[maybe_unused]] size_t size) {
+std::vector<Method> warm_methods([[maybe_unused]] const Row &row) {
 #ifdef HAVE_CUDA
-    if (row.on_cuda())
-        return host_pool(row.context, size);
+    if (const SharedPool pool = row.on_cuda() ? create_host_pool(row.context) : nullptr)
+        return {
+            method<HostPool>("CUDA's warm host pool", row.context, pool, true),
+            method<HostPool>("the same with no synchronise, so not for the CPU", row.context, pool, false)};
 #endif
 #ifdef HAVE_OPENCL
-    if (!row.on_cuda())
-        return {svm(row.context, size, false)};
+    if (!row.on_cuda() && has_fine_svm(row.context))
+        return {method<Svm>("clSVMAlloc + clSVMFree", row.context, false)};
 #endif
     return {};
 }

@@ -6,19 +6,25 @@
 
 namespace bench {
 
-// Allocates and frees once.
-using Cycle = std::function<void()>;
+// One thread's way to allocate and free.
+class Allocator {
+public:
+    virtual ~Allocator() = default;
+    virtual void *allocate(size_t size) = 0;
+    virtual void release(void *allocation, size_t size) = 0;
 
-struct Allocator {
+    void cycle(size_t size) { release(allocate(size), size); }
+};
+
+struct Method {
     std::string name;
-    // Called on the thread that will run the cycle.
-    std::function<Cycle()> prepare;
+    std::function<std::unique_ptr<Allocator>()> open; // on the thread that will use it
 };
 
 // Fresh, resident memory each time. The first is the baseline.
-std::vector<Allocator> cold_allocators(const Row &row, size_t size);
+std::vector<Method> cold_methods(const Row &row, size_t size);
 
 // From the vendor's pool, where it has one. The first is the baseline.
-std::vector<Allocator> warm_allocators(const Row &row, size_t size);
+std::vector<Method> warm_methods(const Row &row);
 
 } // namespace bench

@@ -41,15 +41,38 @@ void check_with_kernel(umsh_context *context, size_t size) {
     require(words[count - 1] == size, "a kernel does not share both ends of the binding");
 }
 
+class Binder final : public Allocator {
+public:
+    explicit Binder(umsh_context *context) : context_(context) {}
+
+    void *allocate(size_t size) override { return launch::bind(context_, size).release(); }
+    void release(void *allocation, size_t /*size*/) override {
+        umsh_unbind(static_cast<umsh_memory *>(allocation));
+    }
+
+private:
+    umsh_context *context_;
+};
+
 template <typename Time>
-void time_allocators(Row &row, const std::vector<Allocator> &allocators, const Time &time) {
-    for (const Allocator &allocator : allocators) {
-        NamedTiming timing{allocator.name, time(allocator)};
+void time_methods(Row &row, const std::vector<Method> &methods, const Time &time) {
+    for (const Method &method : methods) {
+        NamedTiming timing{method.name, time(method)};
         if (row.baseline)
             row.for_scale.push_back(std::move(timing));
         else
             row.baseline = std::move(timing);
     }
+}
+
+template <typename Time>
+void time_beside_the_vendors_pool(Row &row, size_t size, const std::vector<Method> &methods,
+                                  const Time &time) {
+    row.unit = nanoseconds;
+    check_with_kernel(row.context, size);
+    row.result = time(Method{"", [&] { return std::make_unique<Binder>(row.context); }});
+    require(usage(row.context).bindings == 0, "a binding was left behind");
+    time_methods(row, methods, time);
 }
 
 void cold(Row &row, size_t size) {
@@ -65,19 +88,22 @@ void cold(Row &row, size_t size) {
     const umsh_usage_report left = usage(context.get());
     require(left.bound + left.pooled + left.awaiting_release == 0, "memory was left behind");
     if (!row.on_cuda() && size < 32 * mib)
-        row.note = "malloc may keep the baseline's pages";
-    time_allocators(row, cold_allocators(row, size),
-                    [&](const Allocator &allocator) { return measure(samples, allocator.prepare()); });
+        row.note = "malloc keeps the baseline warm";
+    time_methods(row, cold_methods(row, size), [&](const Method &method) {
+        const auto allocator = method.open();
+        return measure(samples, [&] { allocator->cycle(size); });
+    });
 }
 
 // One cycle's time on the slowest of `threads` threads, while all of them run it.
-Timing time_on_threads(unsigned threads, size_t samples, const Allocator &allocator) {
+Timing time_on_threads(unsigned threads, size_t samples, const Method &method, size_t size) {
     constexpr size_t batch = 200;
     std::atomic<unsigned> ready{0};
     std::atomic<unsigned> done{0};
     const auto run = [&] {
         try {
-            const Cycle cycle = allocator.prepare();
+            const auto allocator = method.open();
+            const auto cycle = [&] { allocator->cycle(size); };
             for (++ready; ready < threads && done == 0;)
                 std::this_thread::yield();
             const Timing timing = measure_batches(samples, batch, cycle);
@@ -101,34 +127,32 @@ Timing time_on_threads(unsigned threads, size_t samples, const Allocator &alloca
 }
 
 void pooled(Row &row, size_t size, unsigned threads) {
-    const size_t samples = row.pick(200, 10);
-    row.unit = nanoseconds;
-    check_with_kernel(row.context, size);
-    const Cycle cycle = [&] { launch::bind(row.context, size); };
-    row.result = time_on_threads(threads, samples, {"", [&] { return cycle; }});
-    require(usage(row.context).bindings == 0, "a binding was left behind");
-    time_allocators(row, warm_allocators(row, size),
-                    [&](const Allocator &allocator) { return time_on_threads(threads, samples, allocator); });
+    time_beside_the_vendors_pool(row, size, warm_methods(row), [&](const Method &method) {
+        return time_on_threads(threads, row.pick(200 / threads, 10), method, size);
+    });
 }
 
-// Each operation replaces a random one of `count` live bindings by one of a random size.
+// Each operation replaces a random one of `count` live allocations by one of a random size.
 void churn(Row &row, size_t count, unsigned largest_bits) {
-    std::mt19937_64 random(1);
-    std::vector<Memory> live(row.pick(count, count / 10));
-    const auto replace = [&](Memory &memory) {
-        memory.reset();
-        memory = launch::bind(row.context, random() % (size_t{2} << random() % largest_bits) + 1);
-    };
-    std::for_each(live.begin(), live.end(), replace);
-    row.unit = nanoseconds;
-    row.result = measure_batches(row.pick(1000, 20), 200, [&] { replace(live[random() % live.size()]); });
-    const umsh_usage_report report = usage(row.context);
-    require(report.bindings == live.size(), "the count of live bindings is wrong");
-    row.figures = {{"bound_mib", static_cast<double>(report.bound) / mib},
-                   {"pooled_mib", static_cast<double>(report.pooled) / mib}};
-    row.note = "baseline: 4K alone";
-    time_allocators(row, warm_allocators(row, 4 * kib), [&](const Allocator &allocator) {
-        return time_on_threads(1, row.pick(200, 10), allocator);
+    // PoCL searches a list of its allocations, so that its baseline would take minutes.
+    const auto methods = row.on_cuda() || count < 1000 ? warm_methods(row) : std::vector<Method>{};
+    time_beside_the_vendors_pool(row, size_t{1} << largest_bits, methods, [&](const Method &method) {
+        const auto allocator = method.open();
+        std::mt19937_64 random(1);
+        const auto allocate = [&] {
+            const size_t size = random() % (size_t{2} << random() % largest_bits) + 1;
+            return std::pair(allocator->allocate(size), size);
+        };
+        std::vector<std::pair<void *, size_t>> live(row.pick(count, count / 10));
+        std::generate(live.begin(), live.end(), allocate);
+        const Timing timing = measure_batches(row.pick(300, 20), 200, [&] {
+            auto &slot = live[random() % live.size()];
+            allocator->release(slot.first, slot.second);
+            slot = allocate();
+        });
+        for (const auto &[allocation, size] : live)
+            allocator->release(allocation, size);
+        return timing;
     });
 }
 
