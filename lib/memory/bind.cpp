@@ -36,7 +36,9 @@ void place(umsh_memory &memory, Lease lease, size_t offset, size_t size) {
     memory.mapping_offset = lease.span->offset + offset;
     memory.host = memory.mapping->host + memory.mapping_offset;
     memory.size = size;
-    memory.zeroed = std::exchange(lease.span->zeroed, false);
+    // Other threads' spans may lie in the same cache line, so a pooled bind only reads it.
+    if (lease.span->zeroed)
+        memory.zeroed = std::exchange(lease.span->zeroed, false);
 }
 
 Ref<umsh_memory> bind(umsh_context &context, size_t size, const umsh_bind_options &options,

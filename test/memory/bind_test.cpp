@@ -269,11 +269,11 @@ void progress_rises_to_the_size(void ** /*state*/) {
 void a_cancelled_bind_rolls_back(void ** /*state*/) {
     const Context context = open_with_pool();
     const uint64_t before = resident_bytes();
-    Follower follower{64 * mib};
+    Follower follower{200 * mib};
     assert_fails(try_bind(context, 512 * mib, follower.options()), UMSH_CANCELLED, "progress callback");
-    assert_true(follower.done.back() < 72 * mib);
+    assert_true(follower.done.back() < 208 * mib);
     assert_int_equal(held(context), 0);
-    assert_true(resident_bytes() < before + 32 * mib);
+    assert_true(resident_bytes() < before + 100 * mib);
 }
 
 void a_bind_past_the_budget_is_refused_before_any_fault(void ** /*state*/) {

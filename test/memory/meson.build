@@ -29,7 +29,7 @@ foreach device : test_devices
       test_memory,
       args: group,
       env: device['env'],
-      suite: ['core'] + device['suites'],
+      suite: ['core'] + device['suites'] + (group == 'scale' ? ['unsanitized'] : []),
       is_parallel: group not in ['release', 'scale'],
       timeout: 180,
     )

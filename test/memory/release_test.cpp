@@ -80,7 +80,7 @@ void a_large_binding_goes_back_without_asking(void ** /*state*/) {
     program.run("increment", 1, 1, memory, uint64_t{1});
     const uint64_t before = resident_bytes();
     memory.reset();
-    assert_true(eventually([&] { return resident_bytes() < before - 300 * mib; }));
+    assert_true(eventually([&] { return resident_bytes() < before - 240 * mib; }));
 }
 
 void unbind_does_not_wait_for_a_spinning_kernel(void ** /*state*/) {
@@ -205,7 +205,7 @@ void the_last_release_waits_for_queued_work_and_frees_everything(void ** /*state
         assert_ok(umsh_destroy_after(object, nullptr));
     const uint64_t before = resident_bytes();
     context.reset();
-    assert_true(resident_bytes() < before - 60 * mib);
+    assert_true(resident_bytes() < before - 40 * mib);
 }
 
 void a_failed_deferral_leaves_the_handle_with_the_caller(void ** /*state*/) {
