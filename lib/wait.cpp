@@ -35,7 +35,7 @@ uint64_t now_ns() {
 }
 
 uint64_t nap_ns(uint64_t waited_ns) {
-    return std::clamp(waited_ns / 8, shortest_nap_ns, longest_nap_ns);
+    return std::clamp(waited_ns / 16, shortest_nap_ns, longest_nap_ns);
 }
 
 bool Wait::pause() {

@@ -12,7 +12,7 @@ namespace umsh {
 
 uint64_t now_ns();
 
-// The sleep between polls, after `waited_ns` without news. It adds at most an eighth to the wait.
+// The sleep between polls, after `waited_ns` without news. It adds at most a sixteenth to the wait.
 uint64_t nap_ns(uint64_t waited_ns);
 
 class Wait {
