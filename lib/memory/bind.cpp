@@ -62,15 +62,15 @@ Ref<umsh_memory> bind_control(umsh_context &context, size_t size, umsh_scope sco
     return bind(context, size, options, order_for(context, size, options, true));
 }
 
-Ref<umsh_memory> bind_prefilled(umsh_context &context, size_t size, const umsh_bind_options *given,
+Ref<umsh_memory> bind_prefilled(umsh_context &context, size_t size, const umsh_bind_options *options,
                                 const Prefill &prefill) {
-    const umsh_bind_options options = checked_options(given);
-    if (options.exportable != UMSH_EXPORT_NONE)
-        return bind_exportable(context, size, options);
-    Order order = order_for(context, size, options, false);
+    const umsh_bind_options wanted = checked_options(options);
+    if (wanted.exportable != UMSH_EXPORT_NONE)
+        return bind_exportable(context, size, wanted);
+    Order order = order_for(context, size, wanted, false);
     if (!order.shared)
         order.prefill = &prefill;
-    return bind(context, size, options, order);
+    return bind(context, size, wanted, order);
 }
 
 Ref<umsh_memory> bind_pages(umsh_context &context, const RouteChoice &choice, std::unique_ptr<Pages> pages,
