@@ -21,3 +21,5 @@ foreach name : ['increment', 'serve']
     )
   endif
 endforeach
+
+subdir('frame_pipeline')
