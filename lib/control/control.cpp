@@ -58,7 +58,7 @@ umsh_status explain(umsh_status status) noexcept {
         return set_error(status, "the channel is closed");
     case UMSH_PEER_GONE:
         return set_error(status,
-                         "peer gone: every process at the other end has ended or released its handle");
+                         "the peer is gone: every process at the other end has ended or released its handle");
     case UMSH_BAD_LAYOUT:
         return set_error(status, "an index in the channel's shared memory is corrupt");
     default:

@@ -108,8 +108,9 @@ bool fault_in_foreign(const Pages &pages) {
     std::optional<BudgetClaim> claim;
     if (const size_t absent = pages.dma_buf < 0 ? absent_bytes(pages) : 0; absent != 0)
         claim.emplace(absent);
-    while (madvise(pages.address, pages.size,
-                   pages.read_only ? advise_populate_read : advise_populate_write) != 0) {
+    // Read faults map many resident pages at a time, but would give private memory only the zero page.
+    const int advice = claim && !pages.read_only ? advise_populate_write : advise_populate_read;
+    while (madvise(pages.address, pages.size, advice) != 0) {
         if (errno == EINVAL)
             return false;
         if (errno == EFAULT) // a touch would have raised SIGBUS

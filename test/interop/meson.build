@@ -15,9 +15,23 @@ test_interop = executable(
   override_options: ['optimization=0'], # It compiles in half the time.
 )
 
+count_large = shared_module('count-large', 'count_large.c', c_args: '-fno-builtin', override_options: ['b_sanitize=none'])
+
 foreach device : test_devices
   on_device = {'env': device['env'], 'suite': ['interop'] + device['suites'], 'timeout': 180}
   foreach group : ['dlpack', 'import', 'export', 'attach', 'application', 'peers']
     test(group + '-' + device['name'], test_interop, args: group, is_parallel: group != 'peers', kwargs: on_device)
   endforeach
+
+  if get_option('examples')
+    test(
+      'frame-pipeline-' + device['name'],
+      with_device,
+      args: [python.full_path(), files('pipeline_test.py'), frame_pipelines[device['name']], count_large],
+      env: device['env'],
+      suite: ['interop', 'unsanitized'] + device['suites'], # A sanitizer must be the first library loaded.
+      is_parallel: false,
+      timeout: 300,
+    )
+  endif
 endforeach

@@ -104,7 +104,7 @@ void several_processes_send_and_only_the_last_is_missed(void ** /*state*/) {
         sender.assert_succeeds();
     assert_fails(receive_one(channel, 5 * UMSH_MILLISECOND), UMSH_TIMEOUT, "");
     last = nullptr;
-    assert_fails(receive_one(channel, patience), UMSH_PEER_GONE, "peer gone");
+    assert_fails(receive_one(channel, patience), UMSH_PEER_GONE, "peer is gone");
 }
 
 void a_killed_sender_is_missed_after_its_messages(void ** /*state*/) {
@@ -121,8 +121,8 @@ void a_killed_sender_is_missed_after_its_messages(void ** /*state*/) {
             sender.wait_until_stopped();
             sender.kill();
             receive_range(channel, first, 10);
-            assert_fails(receive_one(channel, patience), UMSH_PEER_GONE, "peer gone");
-            assert_fails(receive_one(channel, 0), UMSH_PEER_GONE, "peer gone");
+            assert_fails(receive_one(channel, patience), UMSH_PEER_GONE, "peer is gone");
+            assert_fails(receive_one(channel, 0), UMSH_PEER_GONE, "peer is gone");
         }
     }
 }
@@ -137,7 +137,7 @@ void a_killed_receiver_ends_the_wait_for_room(void ** /*state*/) {
             Peer::stop();
         });
         kill_during(receiver,
-                    [&] { assert_fails(send_one(channel, patience), UMSH_PEER_GONE, "peer gone"); });
+                    [&] { assert_fails(send_one(channel, patience), UMSH_PEER_GONE, "peer is gone"); });
     }
 }
 
@@ -173,10 +173,11 @@ void a_killed_setter_ends_waits_watches_and_queues(void ** /*state*/) {
         launch::Queue queue(context());
         assert_ok(umsh_enqueue_wait(signal.get(), 6, queue.handle(), patience));
         assert_false(readable(watched, 10));
-        kill_during(setter,
-                    [&] { assert_fails(umsh_wait(signal.get(), 6, patience), UMSH_PEER_GONE, "peer gone"); });
+        kill_during(setter, [&] {
+            assert_fails(umsh_wait(signal.get(), 6, patience), UMSH_PEER_GONE, "peer is gone");
+        });
         assert_true(readable(watched, 30'000));
-        assert_fails(umsh_wait(signal.get(), 6, 0), UMSH_PEER_GONE, "peer gone");
+        assert_fails(umsh_wait(signal.get(), 6, 0), UMSH_PEER_GONE, "peer is gone");
         assert_ok(umsh_wait(signal.get(), 5, 0));
         queue.finish();
         assert_fails(umsh_enqueue_status(signal.get()), UMSH_PEER_GONE, "");
@@ -210,7 +211,7 @@ void a_forked_child_does_not_stand_in_for_its_parent(void ** /*state*/) {
     });
     child.wait_until_stopped();
     signal = nullptr;
-    assert_fails(umsh_wait(waiter.get(), 1, patience), UMSH_PEER_GONE, "peer gone");
+    assert_fails(umsh_wait(waiter.get(), 1, patience), UMSH_PEER_GONE, "peer is gone");
 }
 
 void an_end_for_one_process_refuses_a_second(void ** /*state*/) {
@@ -268,7 +269,7 @@ void two_processes_kernels_see_the_same_bytes(void ** /*state*/) {
     Peer other(export_of(memory.get()), export_of(channel.get()));
     receive_range(channel, 0, kernel_messages);
     assert_int_equal(kernel_checksum(memory), page * (page + 1)); // each word is 2
-    kill_during(other, [&] { assert_fails(receive_one(channel, patience), UMSH_PEER_GONE, "peer gone"); });
+    kill_during(other, [&] { assert_fails(receive_one(channel, patience), UMSH_PEER_GONE, "peer is gone"); });
 }
 
 } // namespace
