@@ -158,10 +158,17 @@ Ref<umsh_memory> import_by(umsh_context &context, const Source &source, const um
     make_resident(context, *pages, source);
 
     SharedPages &bound = *pages;
-    Ref<umsh_memory> memory = bind_shared(context, std::move(pages), source.offset, source.size);
-    bound.released.callback = options.release;
-    bound.released.data = options.release_data;
-    return memory;
+    try {
+        Ref<umsh_memory> memory = bind_shared(context, std::move(pages), source.offset, source.size);
+        bound.released.callback = options.release;
+        bound.released.data = options.release_data;
+        return memory;
+    } catch (Error &error) {
+        // The arguments have been checked, so these are a driver's ways of saying no.
+        if (error.status == UMSH_INVALID_ARGUMENT || error.status == UMSH_DRIVER_ERROR)
+            error.status = UMSH_UNSUPPORTED;
+        throw;
+    }
 }
 
 // No route here copies. Those that the device lacks are not worth a mention in the refusal.
@@ -203,7 +210,7 @@ Ref<umsh_memory> import_memory(umsh_context &context, umsh_import_options option
         } catch (const Error &error) {
             if (error.status == UMSH_OUT_OF_MEMORY)
                 status = error.status;
-            else if (error.status != UMSH_UNSUPPORTED && error.status != UMSH_DRIVER_ERROR)
+            else if (error.status != UMSH_UNSUPPORTED)
                 throw;
             context.log(UMSH_LOG_INFO, "the %s route refused an import: %s", umsh_route_name(route),
                         error.what());

@@ -5,8 +5,11 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 
-#include "memory/pages.h"
+#include <umsh/status.h>
+
+#include "descriptor.h"
 
 namespace umsh {
 
@@ -22,10 +25,24 @@ public:
     bool gone(umsh_side end) const noexcept;
 
 private:
+    // The memfd, opened anew: a lock belongs to an open file, so each handle needs one that nobody shares.
+    // A forked child closes it, or it would seem to be this process. A mapping could hold the file instead,
+    // but CUDA's driver keeps a dead process's mappings for as long as its children live.
+    class OwnFile {
+    public:
+        explicit OwnFile(int memfd);
+        ~OwnFile();
+
+        int get() const { return file_.get(); }
+
+    private:
+        Descriptor file_;
+    };
+
     const int memfd_;
     uint64_t *const ever_attached_; // a word for each end
     const Seat seat_;
-    MappedPages lock_holder_;
+    const OwnFile lock_holder_;
     mutable std::array<std::atomic<uint64_t>, 2> present_until_ns_{};
 };
 

@@ -201,17 +201,24 @@ void a_killed_waiter_disturbs_no_other(void ** /*state*/) {
     assert_fails(umsh_wait(other.get(), 1, patience), UMSH_CANCELLED, "");
 }
 
-// As when a peer has forked workers.
+// As when a peer has forked workers. Its lock must go with it, so no child may have that file.
 void a_forked_child_does_not_stand_in_for_its_parent(void ** /*state*/) {
-    Signal signal = make_signal(UMSH_TO_GPU);
-    const Signal waiter = attach_signal(export_of(signal.get()), UMSH_GPU);
-    const Peer child([&] {
+    const Signal signal = make_signal(UMSH_TO_GPU);
+    const Descriptor descriptor = export_of(signal.get());
+    int ends[2] = {};
+    assert_int_equal(pipe(ends), 0);
+    const Descriptor until_closed(ends[0]);
+    Descriptor open_end(ends[1]);
+    Peer parent([&] {
+        open_end = {};
+        const Signal setter = attach_signal(descriptor, UMSH_CPU);
         assert_fails(umsh_set(signal.get(), 1), UMSH_FORKED, "fork");
+        if (fork() == 0)
+            _exit(readable(until_closed.get(), 60'000) ? EXIT_SUCCESS : EXIT_FAILURE);
         Peer::stop();
     });
-    child.wait_until_stopped();
-    signal = nullptr;
-    assert_fails(umsh_wait(waiter.get(), 1, patience), UMSH_PEER_GONE, "peer is gone");
+    kill_during(parent,
+                [&] { assert_fails(umsh_wait(signal.get(), 1, patience), UMSH_PEER_GONE, "peer is gone"); });
 }
 
 void an_end_for_one_process_refuses_a_second(void ** /*state*/) {

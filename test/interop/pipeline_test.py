@@ -51,7 +51,7 @@ class Pipeline(unittest.TestCase):
             command = [EXAMPLE, "1000000000", "320", "180"]
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as pipeline:
                 try:
-                    os.kill(running_stages(pipeline.pid)[victim], signal.SIGKILL)
+                    os.kill(running_stages(pipeline)[victim], signal.SIGKILL)
                     _, errors = pipeline.communicate(timeout=45)
                 finally:
                     pipeline.kill()
@@ -63,15 +63,18 @@ class Pipeline(unittest.TestCase):
         self.assertIn("/nonexistent: No such file", result.stderr)
 
 
-def running_stages(parent):
+def running_stages(pipeline):
     """Waits until both children have attached, which they do before they map their ring."""
+    parent = pipeline.pid
     for _ in range(6000):
+        if pipeline.poll() is not None:
+            raise ChildProcessError(pipeline.stderr.read())
         children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
         try:
             mapped = [Path(f"/proc/{child}/maps").read_text().count("memfd:umsh") for child in children]
         except OSError:  # A compiler that the runtime started has ended.
             continue
-        if mapped == [5, 5]:
+        if mapped == [3, 3]:
             return [parent, *map(int, children)]
         time.sleep(0.01)
     raise TimeoutError("the stages did not start")
