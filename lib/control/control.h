@@ -64,7 +64,7 @@ public:
         return step();
     }
 
-    // Fails if no wait can succeed any more, because the device is lost or a peer has gone or gone wrong.
+    // Fails if no wait can succeed any more, because the device is lost or the peer has gone.
     void check_alive() const;
 
     bool has_peers() const { return peers_ != nullptr; }

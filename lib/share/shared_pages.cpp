@@ -36,7 +36,7 @@ size_t absent_bytes(const Pages &pages) {
                                 [](unsigned char page) { return page % 2 == 0; });
         // A sparse file can be of any size, so the refusal must not wait for the end.
         if (absent != 0 && offset / step % 64 == 63)
-            BudgetClaim{absent * base_page()};
+            const BudgetClaim trial(absent * base_page());
     }
     return absent * base_page();
 }
