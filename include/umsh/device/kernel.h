@@ -123,6 +123,7 @@ UMSH_INLINE umsh_status umsh_return(umsh_endpoint *channel, const UMSH_SHARED vo
     return UMSH_CALL(channel, UMSH_LAYOUT_CHANNEL, umsh_call_end_loan(channel, slot, false));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): an address space takes none */
 /** umsh_send(), umsh_receive(), and their `_relaxed` and `_batch` forms, with the host's arguments. */
 #define UMSH_COPYING_CALLS(overload, space)                                                                  \
     UMSH_INLINE overload umsh_status umsh_send(umsh_endpoint *channel, const space void *message,            \
@@ -158,5 +159,6 @@ UMSH_INLINE umsh_status umsh_return(umsh_endpoint *channel, const UMSH_SHARED vo
         return umsh_move(channel, what, false, received);                                                    \
     }
 UMSH_FOR_EACH_SPACE(UMSH_COPYING_CALLS)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

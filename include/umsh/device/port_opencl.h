@@ -123,6 +123,9 @@ UMSH_INLINE uint64_t umsh_port_load(const global uint64_t *word) {
 UMSH_INLINE void umsh_port_store(global uint64_t *word, uint64_t value) {
     atom_xchg(word, value);
 }
+
+#define UMSH_BYPASS_READ_U32(from) (umsh_port_acquire(), *(const volatile global uint *)(from))
+#define UMSH_BYPASS_WRITE_U32(to, value) (*(volatile global uint *)(to) = (value))
 #endif
 
 UMSH_INLINE void umsh_port_flush(void) {}
