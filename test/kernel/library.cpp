@@ -104,6 +104,44 @@ void cache_operations_follow_the_cpu_and_the_caller(void **) {
     assert_int_equal(chown("/dev/umsh_cache", 0, 0), 0);
 }
 
+// The kernel's result shows that the device had the frame, and `view` that the result is in the dma-buf.
+void assert_shares_frames(const Camera &camera, const Binding &binding, const Descriptor &dma_buf) {
+    const Mapped view(dma_buf.get(), Camera::frame_size);
+    for (const Camera::Scene &scene : {Camera::red, Camera::blue}) {
+        assert_ok(umsh_hand_to_gpu(binding.get(), 0, UMSH_WHOLE, nullptr));
+        camera.film(scene, dma_buf.get());
+        assert_ok(umsh_hand_to_cpu(binding.get(), 0, UMSH_WHOLE, nullptr, UMSH_FOREVER));
+        Camera::assert_shows(scene, launch::host<void>(binding));
+
+        invert(binding, Camera::frame_size);
+        Camera::Scene negative = scene;
+        for (uint8_t &channel : negative.pixel)
+            channel = ~channel;
+        Camera::assert_shows(negative, view.bytes);
+    }
+}
+
+void a_camera_writes_into_an_exported_binding(void **) {
+    for (const umsh_cpu_cache cache :
+         {UMSH_CPU_CACHE_WRITE_BACK, UMSH_CPU_CACHE_WRITE_COMBINED, UMSH_CPU_CACHE_UNCACHED}) {
+        umsh_bind_options options = caching(cache);
+        options.exportable = UMSH_EXPORT_DMA_BUF;
+        const Binding binding = launch::bind(context.get(), Camera::frame_size, &options);
+        assert_int_equal(supplier_of(binding), UMSH_EXTENSION_PAGES);
+        int exported = -1;
+        assert_ok(umsh_export(binding.get(), &exported));
+        assert_shares_frames(Camera(V4L2_MEMORY_DMABUF), binding, Descriptor(exported));
+    }
+}
+
+void a_cameras_own_buffer_is_imported(void **) {
+    const Camera camera(V4L2_MEMORY_MMAP);
+    const Descriptor dma_buf = camera.export_buffer();
+    const umsh_import_options options{
+        .struct_size = sizeof options, .kind = UMSH_IMPORT_DESCRIPTOR, .fd = dma_buf.get()};
+    assert_shares_frames(camera, launch::make<umsh_memory>(umsh_import, context.get(), &options), dma_buf);
+}
+
 int open_device(void **) {
     context = launch::make<umsh_context>(umsh_open, nullptr);
     program = std::make_unique<launch::Program>(context.get(), transfer_kernels);
@@ -127,6 +165,8 @@ int main() {
         cmocka_unit_test(write_combined_and_uncached_memory_carry_data),
         cmocka_unit_test(pages_are_aligned_limited_and_given_back),
         cmocka_unit_test(cache_operations_follow_the_cpu_and_the_caller),
+        cmocka_unit_test(a_camera_writes_into_an_exported_binding),
+        cmocka_unit_test(a_cameras_own_buffer_is_imported),
     };
     return cmocka_run_group_tests_name("library", tests, open_device, close_device);
 }

@@ -34,9 +34,17 @@ if have_kernel
     'env': ['UMSH_BUILD_DIR=' + meson.project_build_root()],
     'timeout': 900,
   }
-  test('guest-library', guest, args: ['6.12', 'amd64', test_library], priority: 1, kwargs: in_guest)
+  # One boot, since PoCL compiles slowly there and the programs share its cache.
+  test(
+    'guest-library',
+    guest,
+    args: ['6.12', 'amd64', 'sh', '-c', '"$1" && "$2" dma-buf', '-', test_library, test_interop],
+    priority: 1,
+    kwargs: in_guest,
+  )
+  on_arm64 = find_program('modules-on-arm64')
   foreach series : ['6.1', '6.12']
     test('guest-@0@-amd64'.format(series), guest, args: [series, 'amd64', test_modules], kwargs: in_guest)
-    test('guest-@0@-arm64'.format(series), find_program('modules-on-arm64'), args: [series, module_tests], kwargs: in_guest)
+    test('guest-@0@-arm64'.format(series), on_arm64, args: [series, module_tests], kwargs: in_guest)
   endforeach
 endif
