@@ -24,6 +24,12 @@ void throw_status(umsh_status status) {
     throw Error(status, umsh_error_message());
 }
 
+bool keeping_opencl_builds = false;
+
+void keep_opencl_builds() {
+    keeping_opencl_builds = true;
+}
+
 Queue::Queue(umsh_context *context, Kind kind) : native_(runtime_of(context).queue(context, kind)) {}
 
 Queue::~Queue() = default;

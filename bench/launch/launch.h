@@ -69,6 +69,10 @@ private:
     std::unique_ptr<NativeQueue> native_;
 };
 
+// From now on each kernel file is built once for each `cl_context`, and kept until the process ends. Some
+// OpenCL runtimes have no cache of their own, and take seconds over a build.
+void keep_opencl_builds();
+
 // The kernels of one file, built or loaded in full so that no launch waits for a running kernel.
 class Program {
 public:

@@ -43,6 +43,8 @@ constexpr Runtime runtime_with() {
             }};
 }
 
+extern bool keeping_opencl_builds;
+
 extern const Runtime cuda_runtime;
 extern const Runtime opencl_runtime;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <array>
 #include <map>
+#include <mutex>
+#include <tuple>
 
 #include <CL/cl.h>
 #include <umsh/opencl.h>
@@ -80,20 +82,47 @@ private:
         marker_; // Behind the last launch. Made on demand, to keep launches cheap.
 };
 
+using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+
+std::string build_log(cl_program program, cl_device_id device) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    std::string log(size, '\0');
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    return log;
+}
+
+SharedProgram build(const umsh_opencl_report &opencl, const Kernels &kernels) {
+    std::array sources{opencl.source, kernels.opencl_source};
+    cl_int result = CL_SUCCESS;
+    cl_program created =
+        clCreateProgramWithSource(opencl.context, sources.size(), sources.data(), nullptr, &result);
+    check_opencl(result, "clCreateProgramWithSource");
+    SharedProgram program(created, clReleaseProgram);
+    result = clBuildProgram(created, 1, &opencl.device, opencl.build_options, nullptr, nullptr);
+    if (result != CL_SUCCESS)
+        throw Error(UMSH_DRIVER_ERROR, "clBuildProgram failed: OpenCL error " + std::to_string(result) +
+                                           "\n" + build_log(created, opencl.device));
+    return program;
+}
+
+SharedProgram build_or_reuse(const umsh_opencl_report &opencl, const Kernels &kernels) {
+    if (!keeping_opencl_builds)
+        return build(opencl, kernels);
+    // Never destroyed: the runtime may have shut down by then.
+    static auto &kept = *new std::map<std::tuple<cl_context, const Kernels *, std::string>, SharedProgram>;
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    SharedProgram &program = kept[{opencl.context, &kernels, opencl.build_options}];
+    if (!program)
+        program = build(opencl, kernels);
+    return program;
+}
+
 class BuiltProgram final : public NativeProgram {
 public:
-    BuiltProgram(umsh_context *context, const Kernels &kernels) {
-        const umsh_opencl_report opencl = objects_of(context);
-        std::array sources{opencl.source, kernels.opencl_source};
-        cl_int result = CL_SUCCESS;
-        program_.reset(
-            clCreateProgramWithSource(opencl.context, sources.size(), sources.data(), nullptr, &result));
-        check_opencl(result, "clCreateProgramWithSource");
-        result = clBuildProgram(program_.get(), 1, &opencl.device, opencl.build_options, nullptr, nullptr);
-        if (result != CL_SUCCESS)
-            throw Error(UMSH_DRIVER_ERROR, "clBuildProgram failed: OpenCL error " + std::to_string(result) +
-                                               "\n" + build_log(opencl.device));
-    }
+    BuiltProgram(umsh_context *context, const Kernels &kernels)
+        : program_(build_or_reuse(objects_of(context), kernels)) {}
 
     void start(umsh_queue queue, const Launch &launch) override {
         cl_kernel kernel = kernel_named(launch.name);
@@ -131,15 +160,7 @@ private:
         return kernel;
     }
 
-    std::string build_log(cl_device_id device) const {
-        size_t size = 0;
-        clGetProgramBuildInfo(program_.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-        std::string log(size, '\0');
-        clGetProgramBuildInfo(program_.get(), device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-        return log;
-    }
-
-    Owned<cl_program, clReleaseProgram> program_;
+    SharedProgram program_;
     std::map<std::string, Owned<cl_kernel, clReleaseKernel>, std::less<>> kernels_;
 };
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include <umsh/opencl.h>
+
 #include "context/open_rows.h"
 #include "harness/runner.h"
 #include "tool/command_line.h"
@@ -122,11 +124,15 @@ int run_rows(const tool::BenchOptions &options) {
         return EXIT_SUCCESS;
     }
 
-    const umsh_open_options open_options = options.open_options();
+    umsh_open_options open_options = options.open_options();
     // Held throughout, so that the vendor's runtime starts once and not for each row.
     const auto context = launch::make<umsh_context>(umsh_open, &open_options);
     umsh_device_report device{sizeof device};
     launch::check(umsh_context_info(context.get(), &device));
+    if (umsh_opencl_report opencl{sizeof opencl}; umsh_opencl_info(context.get(), &opencl) == UMSH_OK) {
+        open_options.opencl_context = opencl.context; // So that the rows can share their kernels.
+        launch::keep_opencl_builds();
+    }
     if (!options.json)
         print_heading(device);
 
