@@ -71,10 +71,19 @@ void print_report(const umsh_device_report &device, bool quick, const std::vecto
     tool::print_json(json);
 }
 
+// One that is too long gets a line of its own, so that the columns stay aligned.
+void print_label(const std::string &label) {
+    constexpr int width = 52;
+    const bool fits = label.size() <= width;
+    if (!fits)
+        std::puts(label.c_str());
+    std::printf("%-*s", width, fits ? label.c_str() : "");
+}
+
 void print_heading(const umsh_device_report &device) {
     std::printf("%s: %s (%s)\n\n", device.id, device.name, device.driver);
-    std::printf("%-52s %10s %-4s %10s %10s %10s %8s\n", "row", "median", "", "p99", "p99.9", "CPU us",
-                "speedup");
+    print_label("row");
+    std::printf(" %10s %-4s %10s %10s %10s %8s\n", "median", "", "p99", "p99.9", "CPU us", "speedup");
 }
 
 // About four significant digits, and never an exponent.
@@ -84,7 +93,7 @@ void print_number(double value) {
 }
 
 void print_timing(const std::string &label, const bench::Unit &unit, const bench::Timing &timing) {
-    std::printf("%-52s", label.c_str());
+    print_label(label);
     print_number(in_unit(unit, timing.median));
     std::printf(" %-4s", unit.name);
     print_number(in_unit(unit, timing.p99));
@@ -99,7 +108,7 @@ void print_row(const Outcome &outcome) {
         std::printf("%s: %s: %s\n", outcome.name.c_str(), verdict, outcome.reason.c_str());
         return;
     }
-    print_timing(outcome.name + (row.note.empty() ? "" : " (" + row.note + ")"), row.unit, *row.result);
+    print_timing(outcome.name, row.unit, *row.result);
     if (row.baseline) {
         std::printf(" %7.2fx\n", speedup(row));
         print_timing("  baseline: " + row.baseline->name, row.unit, row.baseline->timing);
@@ -109,8 +118,10 @@ void print_row(const Outcome &outcome) {
         print_timing("  for scale: " + other.name, row.unit, other.timing);
     }
     std::putchar('\n');
+    if (!row.note.empty())
+        std::printf("  note: %s\n", row.note.c_str());
     for (const auto &[name, value] : row.figures) {
-        std::printf("  %-50s", name.c_str());
+        print_label("  " + name);
         print_number(value);
         std::putchar('\n');
     }
