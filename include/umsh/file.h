@@ -35,7 +35,7 @@ typedef struct umsh_load_report {
 typedef struct umsh_load_options {
     size_t struct_size;              /**< `sizeof` this struct. */
     umsh_load_method method;         /**< Default: chosen for each part of each file. */
-    uint32_t threads;                /**< At most this many, up to 64. Default: up to 16. */
+    uint32_t threads;                /**< At most this many, up to 64. Default: up to 32. */
     umsh_progress_callback progress; /**< Follows the bytes loaded, on any of the load's threads. */
     void *progress_data;             /**< Passed to @ref progress. */
     umsh_load_report *report;        /**< If not NULL, receives what was read, by a failed load too. */

@@ -11,12 +11,14 @@
 namespace umsh::files {
 namespace {
 
-// Chunks end at multiples of this in the file, so that none splits one of the page cache's large pages. A
-// thread holds at most one chunk beside the binding, cached or staged.
-constexpr size_t chunk_size = 2 * mebibyte;
 constexpr size_t chunks_per_survey = 16;
 constexpr size_t surveys_per_thread = 4;
-constexpr unsigned default_threads = 16;
+constexpr unsigned copying_threads = 16;
+
+// A drive is at its fastest with long requests, and with this much asked of it at once.
+constexpr size_t chunks_per_direct_read = 8;
+constexpr size_t bytes_in_flight = 128 * mebibyte;
+constexpr unsigned waiting_threads = 32;
 
 // About as long to copy as a thread takes to start, and as long as a file takes to open.
 constexpr size_t bytes_per_thread = mebibyte / 2;
@@ -35,17 +37,27 @@ std::vector<Chunk> cut(const std::vector<Range> &ranges) {
     return chunks;
 }
 
-Transfer transfer_of(const Range &range, const Descriptor &file, const Chunk &chunk) {
-    return Transfer{range.source, file, range.extent, range.to}.part(chunk.extent.begin, chunk.extent.end);
+// Gathers up to `most` neighbours of one range, as far as `may_join` allows.
+template <typename MayJoin>
+std::vector<Chunks> gather(std::vector<Chunk> &chunks, size_t most, const MayJoin &may_join) {
+    std::vector<Chunks> groups;
+    for (Chunk &chunk : chunks) {
+        Chunks *last = groups.empty() ? nullptr : &groups.back();
+        if (last != nullptr && last->size() < most && last->back().range == chunk.range &&
+            may_join(last->back()) && may_join(chunk))
+            *last = {last->data(), last->size() + 1};
+        else
+            groups.emplace_back(&chunk, 1);
+    }
+    return groups;
+}
+
+Transfer transfer_of(const Range &range, const Descriptor &file, Extent extent) {
+    return Transfer{range.source, file, range.extent, range.to}.part(extent.begin, extent.end);
 }
 
 bool has_cold_pages(const Chunk &chunk) {
     return !chunk.before.cold.empty();
-}
-
-// Fetching a few pages costs less than fetching all of them again.
-bool mostly_cached(const Chunk &chunk) {
-    return chunk.before.cold_bytes() <= chunk.extent.size() / 4;
 }
 
 } // namespace
@@ -85,16 +97,21 @@ void Load::run(const std::vector<Range> &ranges) {
     survey_all(ranges, chunks, progress);
     const bool cold = std::any_of(chunks.begin(), chunks.end(), has_cold_pages);
 
-    report_.threads = threads_for(total, chunks.size(), cold);
-    parallel_for(chunks.size(), report_.threads, [&](size_t index) {
-        const Chunk &chunk = chunks[index];
+    const size_t longest = std::min(chunks_per_direct_read, chunks.size() / chunks_per_direct_read);
+    const std::vector<Chunks> tasks = gather(chunks, longest, [&](const Chunk &chunk) {
         const Range &range = ranges[chunk.range];
-        read(range, chunk);
-        // On the thread that wrote them, since a barrier drains only its own stores.
-        if (range.memory != nullptr)
-            flush(*range.memory, range.offset + (chunk.extent.begin - range.extent.begin),
-                  chunk.extent.size());
-        progress.advance(chunk.extent.size());
+        return goes_direct(chunk) && in_step(range.to, range.extent);
+    });
+    report_.threads = threads_for(total, tasks.size(), cold);
+
+    // Threads that wrote side by side into fresh memory would each clear a huge page, only for one to be
+    // kept. So they take a lane each, unless there is a drive to keep in order.
+    const size_t lanes = !cold && !tasks.empty() && ranges[0].memory == nullptr ? report_.threads : 1;
+    const size_t lane_length = (tasks.size() + lanes - 1) / lanes;
+    parallel_for(lanes * lane_length, report_.threads, [&](size_t turn) {
+        const size_t index = turn % lanes * lane_length + turn / lanes;
+        if (index < tasks.size())
+            read(ranges[tasks[index].front().range], tasks[index], progress);
     });
 
     // Such reading ahead may have reached a chunk after its turn.
@@ -105,15 +122,8 @@ void Load::run(const std::vector<Range> &ranges) {
 
 void Load::survey_all(const std::vector<Range> &ranges, std::vector<Chunk> &chunks,
                       Progress &progress) const {
-    std::vector<std::span<Chunk>> groups;
-    for (Chunk &chunk : chunks) {
-        if (groups.empty() || groups.back().front().range != chunk.range ||
-            groups.back().size() == chunks_per_survey)
-            groups.emplace_back(&chunk, 1);
-        else
-            groups.back() = {groups.back().data(), groups.back().size() + 1};
-    }
-    const size_t threads = std::min<size_t>(options_.threads != 0 ? options_.threads : default_threads,
+    const std::vector<Chunks> groups = gather(chunks, chunks_per_survey, [](const Chunk &) { return true; });
+    const size_t threads = std::min<size_t>(options_.threads != 0 ? options_.threads : copying_threads,
                                             groups.size() / surveys_per_thread);
     // A file that cannot be opened as asked is refused here, before anything is written.
     const int flags = options_.method == UMSH_LOAD_DIRECT ? O_DIRECT : 0;
@@ -125,30 +135,41 @@ void Load::survey_all(const std::vector<Range> &ranges, std::vector<Chunk> &chun
     });
 }
 
-unsigned Load::threads_for(uint64_t bytes, size_t chunks, bool cold) const {
+unsigned Load::threads_for(uint64_t bytes, size_t tasks, bool cold) const {
+    if (tasks <= 1)
+        return static_cast<unsigned>(tasks);
     // Threads that wait for the drive need no CPU of their own.
-    uint64_t wanted = options_.threads != 0 ? options_.threads : default_threads;
-    if (!cold && options_.method != UMSH_LOAD_DIRECT) {
-        wanted = std::min(wanted, 1 + (bytes + chunks * bytes_per_open) / bytes_per_thread);
-        if (options_.threads == 0 && wanted > 1)
-            wanted = std::min<uint64_t>(wanted, usable_cpus());
-    }
-    return static_cast<unsigned>(std::min<uint64_t>(wanted, chunks));
+    const bool waiting = cold || options_.method == UMSH_LOAD_DIRECT;
+    const uint64_t useful =
+        waiting ? bytes_in_flight / (bytes / tasks) : 1 + (bytes + tasks * bytes_per_open) / bytes_per_thread;
+    unsigned allowed = options_.threads;
+    if (allowed == 0)
+        allowed = waiting ? waiting_threads : std::min(copying_threads, usable_cpus());
+    return static_cast<unsigned>(std::min<uint64_t>({useful, allowed, tasks}));
 }
 
-void Load::read(const Range &range, const Chunk &chunk) {
-
-    const bool direct = options_.method == UMSH_LOAD_DIRECT ||
-                        (options_.method == UMSH_LOAD_DEFAULT && !mostly_cached(chunk));
-    if (!direct || !try_direct(range, chunk))
-        read_through_cache(range, chunk);
+bool Load::goes_direct(const Chunk &chunk) const {
+    // Fetching a few pages costs less than fetching all of them again.
+    const bool mostly_cached = chunk.before.cold_bytes() <= chunk.extent.size() / 4;
+    return options_.method == UMSH_LOAD_DIRECT || (options_.method == UMSH_LOAD_DEFAULT && !mostly_cached);
 }
 
-bool Load::try_direct(const Range &range, const Chunk &chunk) {
+void Load::read(const Range &range, Chunks chunks, Progress &progress) {
+    if (!goes_direct(chunks.front()) || !try_direct(range, chunks))
+        for (const Chunk &chunk : chunks)
+            read_through_cache(range, chunk);
+    const Extent extent = extent_of(chunks);
+    // On the thread that wrote them, since a barrier drains only its own stores.
+    if (range.memory != nullptr)
+        flush(*range.memory, range.offset + (extent.begin - range.extent.begin), extent.size());
+    progress.advance(extent.size());
+}
+
+bool Load::try_direct(const Range &range, Chunks chunks) {
     try {
         const Descriptor file = range.source.open(O_DIRECT);
-        const Transfer transfer = transfer_of(range, file, chunk);
-        size_t staged = chunk.extent.size();
+        const Transfer transfer = transfer_of(range, file, extent_of(chunks));
+        size_t staged = transfer.extent.size();
         try {
             staged = read_direct(transfer);
         } catch (const Error &error) {
@@ -158,8 +179,10 @@ bool Load::try_direct(const Range &range, const Chunk &chunk) {
             read_staged(transfer);
             fall_back(error, "staged");
         }
-        drop_new_pages(file, chunk); // some file systems take O_DIRECT and cache all the same
-        count(&umsh_load_report::direct_bytes, chunk.extent.size());
+        // Some file systems take O_DIRECT and cache all the same.
+        for (const Chunk &chunk : chunks)
+            drop_new_pages(file, chunk);
+        count(&umsh_load_report::direct_bytes, transfer.extent.size());
         count(&umsh_load_report::staged_bytes, staged);
         return true;
     } catch (const Error &error) {
@@ -182,9 +205,9 @@ void Load::read_through_cache(const Range &range, const Chunk &chunk) {
 
     const bool mapped = options_.method == UMSH_LOAD_MAPPED;
     if (mapped)
-        read_mapped(transfer_of(range, file, chunk), has_cold_pages(chunk));
+        read_mapped(transfer_of(range, file, chunk.extent), has_cold_pages(chunk));
     else
-        read_buffered(transfer_of(range, file, chunk));
+        read_buffered(transfer_of(range, file, chunk.extent));
 
     if (guessing)
         misjudged_ += bytes_fetched() - fetched;

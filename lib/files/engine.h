@@ -39,9 +39,10 @@ public:
 
 private:
     void survey_all(const std::vector<Range> &ranges, std::vector<Chunk> &chunks, Progress &progress) const;
-    unsigned threads_for(uint64_t bytes, size_t chunks, bool cold) const;
-    void read(const Range &range, const Chunk &chunk);
-    bool try_direct(const Range &range, const Chunk &chunk);
+    unsigned threads_for(uint64_t bytes, size_t tasks, bool cold) const;
+    bool goes_direct(const Chunk &chunk) const;
+    void read(const Range &range, Chunks chunks, Progress &progress);
+    bool try_direct(const Range &range, Chunks chunks);
     void read_through_cache(const Range &range, const Chunk &chunk);
     void fall_back(const Error &error, const char *instead);
     void count(uint64_t umsh_load_report::*field, uint64_t bytes);

@@ -2,12 +2,15 @@
 #include "methods.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cinttypes>
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
 #include <memory>
+#include <span>
+#include <sys/uio.h>
 
 #include "error.h"
 
@@ -17,40 +20,51 @@ namespace {
 // The kernel cuts a request to read ahead down to the drive's window, which is this by default.
 constexpr size_t readahead_step = size_t{128} << 10U;
 
-// Below this, one read and a copy beat separate reads of the unaligned ends.
-constexpr size_t stage_whole_below = size_t{256} << 10U;
-
 // How often a direct read may fail to complete a page before the file system counts as unable to.
 constexpr unsigned most_stalls = 16;
 
-// The bytes that one pread() gave, which are never none.
-size_t read_some(const Transfer &transfer, std::byte *to, Extent extent, bool direct) {
+using Stage = std::unique_ptr<std::byte, void (*)(void *)>;
+
+Stage make_stage(size_t size) {
+    Stage stage(static_cast<std::byte *>(std::aligned_alloc(base_page(), size)), std::free);
+    if (!stage)
+        throw std::bad_alloc();
+    return stage;
+}
+
+// The bytes that one read gave, which are never none.
+size_t read_some(const Transfer &transfer, std::span<const iovec> parts, uint64_t offset, bool direct) {
     const char *path = transfer.source.path();
-    const ssize_t got =
-        TEMP_FAILURE_RETRY(pread(transfer.file.get(), to, extent.size(), static_cast<off_t>(extent.begin)));
+    const ssize_t got = TEMP_FAILURE_RETRY(preadv(
+        transfer.file.get(), parts.data(), static_cast<int>(parts.size()), static_cast<off_t>(offset)));
     if (got > 0)
         return static_cast<size_t>(got);
     if (got == 0) {
         transfer.source.check_reaches(transfer.file, transfer.extent.end);
         fail(UMSH_SYSTEM_ERROR, "%s ended at byte %" PRIu64 " of its %" PRIu64 "; it may have been truncated",
-             path, extent.begin, transfer.source.size());
+             path, offset, transfer.source.size());
     }
     if (direct && errno == EFAULT)
         fail(UMSH_UNSUPPORTED, "this memory cannot take direct reads from %s (EFAULT)", path);
     if (direct && errno == EINVAL)
         fail(UMSH_UNSUPPORTED, "the file system refuses a direct read of %s (EINVAL)", path);
-    fail_errno("cannot read %s at byte %" PRIu64, path, extent.begin);
+    fail_errno("cannot read %s at byte %" PRIu64, path, offset);
 }
 
-// Reads `pages` to `to` until the transfer's last byte is in. After a short read it resumes at a page
+// Fills `parts`, of whole pages, until the transfer's last byte is in. A short read resumes at a page
 // boundary.
-void read_pages(const Transfer &transfer, std::byte *to, Extent pages) {
+void read_pages(const Transfer &transfer, std::span<iovec> parts) {
     unsigned stalls = 0;
-    for (uint64_t next = pages.begin;;) {
-        const size_t got = read_some(transfer, to + (next - pages.begin), {next, pages.end}, true);
+    for (uint64_t next = transfer.extent.in_whole_pages().begin;;) {
+        const size_t got = read_some(transfer, parts, next, true);
         if (next + got >= transfer.extent.end)
             return;
-        next += got / base_page() * base_page();
+        size_t done = got / base_page() * base_page();
+        next += done;
+        for (; done >= parts.front().iov_len; parts = parts.subspan(1))
+            done -= parts.front().iov_len;
+        parts.front() = {static_cast<std::byte *>(parts.front().iov_base) + done,
+                         parts.front().iov_len - done};
         stalls = got < base_page() ? stalls + 1 : 0;
         if (stalls == most_stalls) {
             transfer.source.check_reaches(transfer.file, transfer.extent.end);
@@ -97,7 +111,8 @@ void read_buffered(const Transfer &transfer) {
     posix_fadvise(transfer.file.get(), 0, 0, POSIX_FADV_RANDOM);
     for (uint64_t next = transfer.extent.begin; next < transfer.extent.end;) {
         const Transfer rest = transfer.part(next, transfer.extent.end);
-        next += read_some(transfer, rest.to, rest.extent, false);
+        const iovec part{rest.to, rest.extent.size()};
+        next += read_some(transfer, {&part, 1}, next, false);
     }
 }
 
@@ -116,31 +131,35 @@ void read_mapped(const Transfer &transfer, bool cold) {
 }
 
 void read_staged(const Transfer &transfer) {
-    if (transfer.extent.size() == 0)
-        return;
-    const Extent pages = transfer.extent.in_whole_pages();
-    const std::unique_ptr<std::byte, void (*)(void *)> stage(
-        static_cast<std::byte *>(std::aligned_alloc(base_page(), pages.size())), std::free);
-    if (!stage)
-        throw std::bad_alloc();
-    read_pages(transfer, stage.get(), pages);
-    std::memcpy(transfer.to, stage.get() + (transfer.extent.begin - pages.begin), transfer.extent.size());
+    const Extent all = transfer.extent;
+    const Stage stage = make_stage(std::min(all.in_whole_pages().size(), chunk_size));
+    for (uint64_t next = all.begin; next < all.end;) {
+        const Transfer piece = transfer.part(next, std::min(round_up(next + 1, chunk_size), all.end));
+        iovec part{stage.get(), piece.extent.in_whole_pages().size()};
+        read_pages(piece, {&part, 1});
+        std::memcpy(piece.to, stage.get() + next % base_page(), piece.extent.size());
+        next = piece.extent.end;
+    }
 }
 
 size_t read_direct(const Transfer &transfer) {
     const Extent all = transfer.extent;
-    const Extent inner{round_up(all.begin, base_page()), all.end / base_page() * base_page()};
-    const bool in_step = (reinterpret_cast<uintptr_t>(transfer.to) - all.begin) % base_page() == 0;
-    if (!in_step || inner.begin >= inner.end ||
-        (inner.size() < all.size() && all.size() < stage_whole_below)) {
+    const size_t page = base_page();
+    const Extent inner{round_up(all.begin, page), all.end / page * page};
+    if (!in_step(transfer.to, all) || inner.begin >= inner.end) {
         read_staged(transfer);
         return all.size();
     }
-    const Transfer middle = transfer.part(inner.begin, inner.end);
-    read_pages(middle, middle.to, inner);
-    read_staged(transfer.part(all.begin, inner.begin));
-    read_staged(transfer.part(inner.end, all.end));
-    return all.size() - inner.size();
+    // One request, with a page of the stage at each ragged end.
+    const size_t head = inner.begin - all.begin;
+    const size_t tail = all.end - inner.end;
+    const Stage stage = make_stage(2 * page);
+    std::array<iovec, 3> parts{
+        {{stage.get(), page}, {transfer.to + head, inner.size()}, {stage.get() + page, page}}};
+    read_pages(transfer, {parts.begin() + (head == 0 ? 1 : 0), parts.end() - (tail == 0 ? 1 : 0)});
+    std::memcpy(transfer.to, stage.get() + page - head, head);
+    std::memcpy(transfer.to + head + inner.size(), stage.get() + page, tail);
+    return head + tail;
 }
 
 } // namespace umsh::files

@@ -18,6 +18,11 @@ struct Transfer {
     }
 };
 
+// Whether the bytes have the same place in their pages at `to` as in the file, as direct reads need.
+inline bool in_step(const std::byte *to, Extent extent) {
+    return (reinterpret_cast<uintptr_t>(to) - extent.begin) % base_page() == 0;
+}
+
 void read_buffered(const Transfer &transfer);
 
 // `cold` says that some of the pages are not cached.

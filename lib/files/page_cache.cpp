@@ -106,8 +106,8 @@ size_t Residency::cold_bytes() const {
     return bytes;
 }
 
-void survey(const Source &source, const Descriptor &file, std::span<Chunk> chunks) {
-    const Extent all = Extent{chunks.front().extent.begin, chunks.back().extent.end}.in_whole_pages();
+void survey(const Source &source, const Descriptor &file, Chunks chunks) {
+    const Extent all = extent_of(chunks).in_whole_pages();
     if (surely_cached(file, all) || lives_in_memory(file))
         return;
     std::optional<View> view;

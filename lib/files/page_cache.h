@@ -18,15 +18,22 @@ struct Residency {
     size_t cold_bytes() const;
 };
 
-// What one thread reads in one go.
+// A part of a range, within one multiple of chunk_size.
 struct Chunk {
     size_t range; // its index in the call
     Extent extent;
     Residency before{};
 };
 
-// Fills `before` in, for chunks that follow one another in a file.
-void survey(const Source &source, const Descriptor &file, std::span<Chunk> chunks);
+// Chunks that follow one another in a range.
+using Chunks = std::span<Chunk>;
+
+inline Extent extent_of(Chunks chunks) {
+    return {chunks.front().extent.begin, chunks.back().extent.end};
+}
+
+// Fills `before` in.
+void survey(const Source &source, const Descriptor &file, Chunks chunks);
 
 // Drops those of a chunk's pages that are known not to have been cached before.
 void drop_new_pages(const Descriptor &file, const Chunk &chunk);

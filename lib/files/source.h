@@ -11,6 +11,10 @@
 
 namespace umsh::files {
 
+// The most that a thread holds beside the binding, cached or staged. Files are cut at its multiples, which
+// splits none of the page cache's large pages.
+constexpr size_t chunk_size = 2 * mebibyte;
+
 // The bytes of a file from `begin` up to `end`.
 struct Extent {
     uint64_t begin = 0;

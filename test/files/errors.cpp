@@ -219,7 +219,7 @@ void progress_rises_to_the_total_on_one_thread_at_a_time(void **state) {
 }
 
 void cancelling_stops_the_load_and_leaves_no_binding(void **state) {
-    const File file("cancelled", 32 * MiB);
+    const File file("cancelled", 24 * MiB);
     const Target target(state, file.size);
     Options options(UMSH_LOAD_DEFAULT, 2);
     options.progress = [](uint64_t done, uint64_t) { return done != 0; };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The right bytes arrive in the right place, and no others.
+#include <cerrno>
 #include <deque>
 #include <random>
 #include <sys/resource.h>
@@ -63,6 +64,31 @@ void short_reads_and_interruptions_lose_nothing(void **state) {
                 target.assert_untouched(offset + length, target.size);
                 target.reset();
             }
+}
+
+// Long enough for direct reads to span several chunks, and for threads to take lanes through fresh pages.
+void long_ranges_are_exact_by_every_route(void **state) {
+    const File file("long", 51 * MiB + 123);
+    const umsh_file_range range{sizeof range, nullptr, 0, file.path, 0, UMSH_WHOLE};
+    const Options seven(UMSH_LOAD_DEFAULT, 7);
+    assert_ok(umsh_trim(context_of(state), 0));
+    const auto fresh = launch::make<umsh_memory>(umsh_bind_files, context_of(state), UMSH_WHOLE, nullptr,
+                                                 &range, 1, &seven.options);
+    file.assert_holds(0, launch::host<unsigned char>(fresh), file.size);
+
+    const Target target(state, 52 * MiB);
+    file.evict();
+    Faults faults;
+    faults.longest_read = 3 * MiB + 100;
+    const auto load_ragged = [&] {
+        assert_loads(target, 77, file, 4 * KiB + 77, file.size - 5 * KiB, Options());
+    };
+    load_ragged();
+    faults.unpinnable = target.host;
+    faults.unpinnable_size = target.size;
+    load_ragged();
+    faults.direct_read_error = EINVAL;
+    load_ragged();
 }
 
 void whole_means_the_rest_of_the_file(void **state) {
@@ -160,6 +186,7 @@ void binding_and_loading_at_once_is_exact_on_fresh_and_reused_pages(void **state
 const CMUnitTest tests[] = {
     cmocka_unit_test(random_ranges_are_exact),
     cmocka_unit_test(short_reads_and_interruptions_lose_nothing),
+    cmocka_unit_test(long_ranges_are_exact_by_every_route),
     cmocka_unit_test(whole_means_the_rest_of_the_file),
     cmocka_unit_test(empty_ranges_write_nothing),
     cmocka_unit_test(holes_read_as_zeros_past_4_gib_and_stay_holes),

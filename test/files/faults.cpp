@@ -42,10 +42,13 @@ ssize_t shorten(test::Faults &faults, ssize_t got) {
 }
 
 // Spoils what a short read did not deliver, so that a caller who counts on it is found out.
-ssize_t deliver(test::Faults &faults, void *buffer, ssize_t got) {
+ssize_t deliver(test::Faults &faults, const iovec *parts, ssize_t got) {
     const ssize_t kept = shorten(faults, got);
-    if (kept < got)
-        std::fill(static_cast<char *>(buffer) + kept, static_cast<char *>(buffer) + got, '!');
+    for (ssize_t begin = 0; begin < got; begin += static_cast<ssize_t>(parts++->iov_len)) {
+        const ssize_t length = std::min<ssize_t>(got - begin, parts->iov_len);
+        auto *bytes = static_cast<char *>(parts->iov_base);
+        std::fill(bytes + std::clamp<ssize_t>(kept - begin, 0, length), bytes + length, '!');
+    }
     return kept;
 }
 
@@ -61,7 +64,7 @@ test::Faults::~Faults() {
 
 // The labels avoid a clash with the headers' own declarations.
 int faulty_open(const char *path, int flags, mode_t mode) asm("open64");
-ssize_t faulty_pread(int file, void *buffer, size_t length, off_t offset) asm("pread64");
+ssize_t faulty_read(int file, const iovec *parts, int count, off_t offset) asm("preadv64");
 ssize_t faulty_copy(pid_t process, const iovec *to, size_t to_count, const iovec *from, size_t from_count,
                     unsigned long flags) asm("process_vm_readv");
 
@@ -75,23 +78,25 @@ int faulty_open(const char *path, int flags, mode_t mode) {
     return static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, flags, mode));
 }
 
-ssize_t faulty_pread(int file, void *buffer, size_t length, off_t offset) {
-    const auto read = [&] { return syscall(SYS_pread64, file, buffer, length, offset); };
+ssize_t faulty_read(int file, const iovec *parts, int count, off_t offset) {
+    const auto read = [&] { return syscall(SYS_preadv, file, parts, count, offset, 0); };
     test::Faults *faults = current;
     if (faults == nullptr)
         return read();
     const bool direct = (fcntl(file, F_GETFL) & O_DIRECT) != 0;
-    const uintptr_t place =
-        reinterpret_cast<uintptr_t>(buffer) - reinterpret_cast<uintptr_t>(faults->unpinnable);
+    const auto unpinnable = [&](const iovec &part) {
+        return reinterpret_cast<uintptr_t>(part.iov_base) - reinterpret_cast<uintptr_t>(faults->unpinnable) <
+               faults->unpinnable_size;
+    };
     if (interrupted(*faults))
         return inject(*faults, EINTR);
     if (faults->read_error != 0)
         return inject(*faults, faults->read_error);
     if (direct && faults->direct_read_error != 0)
         return inject(*faults, faults->direct_read_error);
-    if (direct && place < faults->unpinnable_size)
+    if (direct && std::any_of(parts, parts + count, unpinnable))
         return inject(*faults, EFAULT);
-    return deliver(*faults, buffer, read());
+    return deliver(*faults, parts, read());
 }
 
 ssize_t faulty_copy(pid_t process, const iovec *to, size_t to_count, const iovec *from, size_t from_count,
@@ -106,5 +111,5 @@ ssize_t faulty_copy(pid_t process, const iovec *to, size_t to_count, const iovec
         return inject(*faults, EINTR);
     if (faults->copy_error != 0)
         return inject(*faults, faults->copy_error);
-    return deliver(*faults, to->iov_base, copy());
+    return deliver(*faults, to, copy());
 }

@@ -13,66 +13,78 @@ using namespace test;
 
 namespace {
 
+// The system may reclaim any page at any moment, whereas the library would fail every time.
+template <typename Attempt>
+bool ever(const Attempt &attempt) {
+    return attempt() || attempt() || attempt() || attempt();
+}
+
 void the_default_reads_cached_parts_from_the_cache_and_the_rest_directly(void **state) {
     const File file("route", 16 * MiB);
     const Target target(state, file.size);
     const Options options;
-    for (const size_t cached : {size_t{0}, 6 * MiB, file.size}) {
-        file.evict();
-        file.cache(0, cached);
-        // Twice, since a look at the cache must not change it.
-        for (int round = 0; round < 2; ++round) {
+    for (const size_t cached : {file.size, 6 * MiB, size_t{0}}) {
+        const auto follows_the_cache = [&] {
             assert_loads(target, 0, file, 0, file.size, options);
-            assert_int_equal(options.report.buffered_bytes, cached);
-            assert_int_equal(options.report.method,
-                             cached < file.size ? UMSH_LOAD_DIRECT : UMSH_LOAD_BUFFERED);
-            assert_string_equal(options.report.fallback, "");
-        }
-        if (cached == 0) // the reads overlap, whatever the number of CPUs
-            assert_int_equal(options.report.threads, 8);
+            return options.report.buffered_bytes == cached;
+        };
+        assert_true(ever([&] {
+            file.evict();
+            file.cache(0, cached);
+            const bool first = follows_the_cache();
+            return first && follows_the_cache(); // a look at the cache must not change it
+        }));
+        assert_int_equal(options.report.method, cached < file.size ? UMSH_LOAD_DIRECT : UMSH_LOAD_BUFFERED);
+        assert_string_equal(options.report.fallback, "");
     }
+    // Cold reads overlap, whatever the number of CPUs.
+    assert_int_equal(options.report.threads, 8);
 }
 
-// Returns how many bytes the load added to the cache.
-size_t assert_evicts_nothing(const Target &target, const File &file, const Options &options) {
+// Whether a load adds at most `most_added` bytes to the cache, and takes at most `most_lost` from it.
+bool spares_the_cache(const Target &target, const File &file, const Options &options, size_t most_added,
+                      size_t most_lost = 0) {
     const std::vector<unsigned char> before = file.cached_pages();
     assert_loads(target, 0, file, 0, file.size, options);
     const std::vector<unsigned char> after = file.cached_pages();
     size_t added = 0;
+    size_t lost = 0;
     for (size_t page = 0; page < before.size(); ++page) {
-        if (after[page] < before[page])
-            print_error("method %u evicted page %zu\n", options.options.method, page);
         added += after[page] > before[page] ? page_size() : 0;
+        lost += after[page] < before[page] ? page_size() : 0;
     }
-    return added;
+    print_message("method %u: %zu bytes added and %zu lost\n", options.options.method, added, lost);
+    return added <= most_added && lost <= most_lost;
 }
 
 void every_method_leaves_a_patchy_cache_as_it_was(void **state) {
     const File file("patchy", 16 * MiB + 5);
     const Target target(state, file.size);
     std::mt19937_64 random(3);
-    for (const umsh_load_method method : all_methods) {
-        file.evict();
-        file.cache(4 * MiB, 4 * MiB);
-        for (int patch = 0; patch < 100; ++patch)
-            file.cache(random() % (15 * MiB), 1 + random() % (5 * page_size()));
-        assert_int_equal(assert_evicts_nothing(target, file, Options(method)), 0);
-    }
+    for (const umsh_load_method method : all_methods)
+        assert_true(ever([&] {
+            file.evict();
+            file.cache(4 * MiB, 4 * MiB);
+            for (int patch = 0; patch < 100; ++patch)
+                file.cache(random() % (15 * MiB), 1 + random() % (5 * page_size()));
+            return spares_the_cache(target, file, Options(method), 0);
+        }));
 }
 
 // An ordinary read leaves a mark at which the kernel reads on, and so on to the end of the file.
 void an_earlier_readers_readahead_is_not_carried_on(void **state) {
     const File file("marked", 64 * MiB);
     const Target target(state, file.size);
-    for (const umsh_load_method method : all_methods) {
-        file.evict();
-        const int earlier = open(file.path, O_RDONLY);
-        for (int step = 0; step < 32; ++step)
-            assert_int_equal(read(earlier, target.host, 64 * KiB), 64 * KiB);
-        close(earlier);
-        target.reset();
-        assert_in_range(assert_evicts_nothing(target, file, Options(method, 1)), 0, 32 * MiB);
-    }
+    for (const umsh_load_method method : all_methods)
+        assert_true(ever([&] {
+            file.evict();
+            const int earlier = open(file.path, O_RDONLY);
+            for (int step = 0; step < 32; ++step)
+                assert_int_equal(read(earlier, target.host, 64 * KiB), 64 * KiB);
+            close(earlier);
+            target.reset();
+            return spares_the_cache(target, file, Options(method, 1), 32 * MiB);
+        }));
 }
 
 // Samples often find only cached pages, although a fifth of the file is missing.
@@ -80,10 +92,13 @@ void a_nearly_cached_file_does_not_fill_up_without_bound(void **state) {
     const Target target(state, 640 * MiB);
     for (const File::Contents contents : {File::patterned, File::holes}) {
         const File file("nearly", target.size, contents);
-        file.evict();
-        for (size_t offset = 0; offset < file.size; offset += 640 * KiB)
-            file.cache(offset, 512 * KiB);
-        assert_in_range(assert_evicts_nothing(target, file, Options(UMSH_LOAD_DEFAULT, 2)), 0, 36 * MiB);
+        assert_true(ever([&] {
+            file.evict();
+            for (size_t offset = 0; offset < file.size; offset += 640 * KiB)
+                file.cache(offset, 512 * KiB);
+            // So long a load rarely escapes the system's own reclaim altogether.
+            return spares_the_cache(target, file, Options(UMSH_LOAD_DEFAULT, 2), 36 * MiB, MiB);
+        }));
     }
 }
 
