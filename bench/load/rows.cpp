@@ -169,6 +169,7 @@ void map(Row &row, const DataSet &data) {
     const Memory sums = launch::bind(row.context, size_t{groups} * threads * sizeof(uint64_t));
     auto *const first = launch::host<uint64_t>(sums);
     launch::Program program(row.context, load_kernels);
+    umsh_queue queue = program.queue().handle();
 
     std::vector<std::shared_ptr<const void>> mappings;
     const auto release = [&] {
@@ -177,10 +178,10 @@ void map(Row &row, const DataSet &data) {
     };
     const auto add_all = [&](const auto &map_file) {
         std::fill_n(first, groups * threads, 0);
-        check(umsh_hand_to_gpu(sums.get(), 0, UMSH_WHOLE, nullptr));
+        check(umsh_hand_to_gpu(sums.get(), 0, UMSH_WHOLE, queue));
         for (const File &file : data.files)
             program.launch("add_words", groups, threads, sums, map_file(file), uint64_t{file.size / 8});
-        check(umsh_hand_to_cpu(sums.get(), 0, UMSH_WHOLE, nullptr, UMSH_FOREVER));
+        check(umsh_hand_to_cpu(sums.get(), 0, UMSH_WHOLE, queue, UMSH_FOREVER));
         require(std::accumulate(first, first + groups * threads, uint64_t{0}) == data.sum,
                 "the kernel's sum differs from the files'");
     };
@@ -190,7 +191,7 @@ void map(Row &row, const DataSet &data) {
                                                       UMSH_WHOLE, nullptr);
             const umsh_memory *mapped = memory.get();
             mappings.emplace_back(std::move(memory));
-            check(umsh_hand_to_gpu(mapped, 0, UMSH_WHOLE, nullptr));
+            check(umsh_hand_to_gpu(mapped, 0, UMSH_WHOLE, queue));
             return mapped;
         });
     };
