@@ -23,3 +23,4 @@ foreach name : ['increment', 'serve']
 endforeach
 
 subdir('frame_pipeline')
+subdir('safetensors')

@@ -36,3 +36,20 @@ foreach device : test_devices
     )
   endforeach
 endforeach
+
+if is_variable('safetensors_example')
+  model_example = find_program('model_example.py')
+  foreach device : test_devices
+    foreach case : device['name'] == 'cuda' ? ['cuda'] : ['gpt2', 'types']
+      test(
+        'files-model-' + case,
+        model_example,
+        args: [case, safetensors_example],
+        env: device['env'] + ['UMSH_LIBRARY=' + libumsh.full_path()],
+        depends: libumsh,
+        suite: ['files', 'slow'] + device['suites'],
+        timeout: 600,
+      )
+    endforeach
+  endforeach
+endif
