@@ -172,6 +172,15 @@ void huge_memfds_come_from_the_kernels_pool(void ** /*state*/) {
     assert_shared(import(part), launch::host<char>(memory) + page);
 }
 
+// The first such bind runs a self-test, whose pages the context keeps.
+int test_write_combining_ahead(void ** /*state*/) {
+    const umsh_bind_options options{.struct_size = sizeof options,
+                                    .attributes = {.cpu_cache = UMSH_CPU_CACHE_WRITE_COMBINED},
+                                    .exportable = UMSH_EXPORT_DMA_BUF};
+    launch::bind(context(), size, &options);
+    return 0;
+}
+
 } // namespace
 
 int run_dma_buf_tests() {
@@ -182,7 +191,7 @@ int run_dma_buf_tests() {
                                 leak_test(refusals_give_the_reason),
                                 leak_test(exports_come_from_the_module_or_else_udmabuf),
                                 leak_test(huge_memfds_come_from_the_kernels_pool)};
-    return cmocka_run_group_tests(tests, nullptr, nullptr);
+    return cmocka_run_group_tests(tests, test_write_combining_ahead, nullptr);
 }
 
 } // namespace test

@@ -26,7 +26,7 @@ def run(*arguments, **environment):
 
 class Pipeline(unittest.TestCase):
     def count(self, frames):
-        result = run(frames, 320, 180, LD_PRELOAD=os.path.abspath(COUNTER))
+        result = run(frames, 320, 180, LD_PRELOAD=str(Path(COUNTER).resolve()))
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertIn(f"read {frames} frames", result.stdout)
         counts = re.findall(r"large: (\d+) copies, (\d+) allocations", result.stderr)
