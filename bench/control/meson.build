@@ -3,6 +3,6 @@ bench_sources += [
   kernel_files.process('control_kernels.h'),
 ]
 if get_variable('have_cuda', false)
-  bench_sources += cuda_files.process('exchange_baselines.cu', 'queue_baselines.cu', 'lock_baseline.cu')
+  bench_sources += cuda_files.process('baselines.cu')
   bench_dependencies += cuda_runtime_dep
 endif

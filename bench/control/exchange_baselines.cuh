@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Requests and replies without libumsh.
+#pragma once
+
 #include <algorithm>
 
 #include <umsh/cuda.h>

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // One-way streams without libumsh.
+#pragma once
+
 #include "cuda_support.cuh"
 
 namespace bench::cuda_baseline {

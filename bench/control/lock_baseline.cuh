@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Peterson's lock on libcu++, behind a local mutex on each side that has several threads.
+#pragma once
+
 #include <cuda/std/chrono>
 #include <mutex>
 
