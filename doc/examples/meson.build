@@ -24,3 +24,4 @@ endforeach
 
 subdir('frame_pipeline')
 subdir('safetensors')
+subdir('control')
