@@ -75,13 +75,13 @@ void time_feed(Row &row) {
 
 void time_frames(Row &row) {
     constexpr uint32_t size = 1U << 20U;
-    const uint32_t groups = team_size(row, 8);
+    const uint32_t groups = team_size(row, 16);
     const size_t frames = row.pick(256, 16);
     const size_t samples = row.pick(9, 3);
     row.unit = gigabytes_per_second(frames * size);
     row.note = "blocks fill borrowed slots, the CPU checks each frame's ends";
     {
-        const umsh_channel_options options{.struct_size = sizeof options, .capacity = 32};
+        const umsh_channel_options options{.struct_size = sizeof options, .capacity = 64};
         const auto channel =
             launch::make<umsh_channel>(umsh_channel_create, row.context, UMSH_TO_CPU, size, &options);
         launch::Program program(row.context, control_kernels);

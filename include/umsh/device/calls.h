@@ -12,9 +12,9 @@
 
 /** @cond */
 #ifdef UMSH_PORT_DELEGATES
-#define UMSH_ACTS(end) (umsh_team_sync((end)->callers), (end)->callers.rank == 0)
-#define UMSH_OUTCOME(end, status) umsh_team_verdict((end)->callers, status)
-#define UMSH_RESULT(end, value) umsh_team_broadcast_word((end)->callers, value)
+#define UMSH_ACTS(end) umsh_delegate_begin((end)->callers)
+#define UMSH_OUTCOME(end, status) (umsh_status) umsh_delegate_share((end)->callers, status)
+#define UMSH_RESULT(end, value) umsh_delegate_share_word((end)->callers, value)
 #else
 #define UMSH_ACTS(end) true
 #define UMSH_OUTCOME(end, status) (status)

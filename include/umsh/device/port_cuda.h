@@ -79,20 +79,15 @@ UMSH_INLINE uint64_t umsh_port_own_add(uint64_t *word, uint64_t amount) {
     return old;
 }
 
-/* An addition and a release fence that take their time together. The assembler would merge a warp's additions
- * and wait for the sum before the fence, so this merges them itself, on an address that it cannot see
- * through. */
+/* An addition and a release fence that take their time together. The assembler would wait for the sum first,
+ * to share it out in the warp or to start on its uses. Two zeros that it cannot see through prevent that. */
 #define UMSH_PORT_OVERLAPS
 UMSH_INLINE uint64_t umsh_own_add_and_release(uint64_t *word, uint64_t amount) {
-    uint32_t self;
-    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(self));
-    const uint32_t peers = __match_any_sync(__activemask(), reinterpret_cast<uintptr_t>(word));
-    const uint32_t before = __popc(peers & (self - 1));
-    uint64_t old = 0;
-    if (before == 0)
-        old = umsh_port_own_add(word + (self == 0), amount * __popc(peers));
+    uint32_t lane_bit;
+    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(lane_bit));
+    const uint64_t old = umsh_port_own_add(word + (lane_bit == 0), amount);
     umsh_port_release();
-    return __shfl_sync(peers, old, __ffs(static_cast<int>(peers)) - 1) + amount * before;
+    return old + (static_cast<uint64_t>(clock64()) >> 63);
 }
 
 UMSH_INLINE uint64_t umsh_port_own_or(uint64_t *word, uint64_t bits) {
@@ -274,28 +269,46 @@ UMSH_INLINE void umsh_port_write_u64(uint64_t *to, uint64_t value, bool bypass) 
 }
 
 /* A look at the cancel word takes a trip over the link, in which no message is noticed, so it is rare. */
-#define UMSH_LOOK_NS 50000
+#define UMSH_LOOK_CYCLES (1U << 17)
+
+/* All multiprocessors queue for the global timer, so it is read rarely too. Between readings, cycles count at
+ * a rate that no GPU exceeds. */
+#define UMSH_TIMER_CYCLES (1U << 20)
+#define UMSH_MOST_CYCLES_PER_NS 3
 
 struct umsh_timer {
     uint64_t timeout_ns;
     uint64_t began_ns;
-    uint64_t looked_ns;
+    uint64_t waited_ns; /* up to `timed` */
+    uint32_t timed;
+    uint32_t looked;
+    bool started;
     bool due;
 };
 
 UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t /*poll_ns*/, umsh_team /*team*/) {
-    return {timeout_ns, 0, 0, false};
+    return {timeout_ns, 0, 0, 0, 0, false, false};
 }
 
 UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
-    uint64_t now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    if (timer->began_ns == 0)
-        timer->began_ns = timer->looked_ns = now;
-    timer->due = now - timer->looked_ns >= UMSH_LOOK_NS;
+    const uint32_t now = static_cast<uint32_t>(clock());
+    if (!timer->started)
+        timer->timed = timer->looked = now;
+    timer->started = true;
+    timer->due = now - timer->looked >= UMSH_LOOK_CYCLES;
     if (timer->due)
-        timer->looked_ns = now;
-    return now - timer->began_ns >= timer->timeout_ns ? UMSH_TIMEOUT : UMSH_OK;
+        timer->looked = now;
+    if (now - timer->timed >= UMSH_TIMER_CYCLES) {
+        uint64_t now_ns;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
+        if (timer->began_ns == 0)
+            timer->began_ns = now_ns - UMSH_TIMER_CYCLES / UMSH_MOST_CYCLES_PER_NS;
+        timer->waited_ns = now_ns - timer->began_ns;
+        timer->timed = now;
+    }
+    return timer->waited_ns + (now - timer->timed) / UMSH_MOST_CYCLES_PER_NS >= timer->timeout_ns
+               ? UMSH_TIMEOUT
+               : UMSH_OK;
 }
 
 UMSH_INLINE bool umsh_port_due(const umsh_timer *timer) {
@@ -316,18 +329,18 @@ UMSH_INLINE uint64_t umsh_port_linger(const uint64_t *word, uint64_t low, uint64
     while (sent - began < *lead)
         sent = static_cast<uint32_t>(clock());
     const uint32_t held_back = *lead;
-    *lead -= held_back != 0;
+    *lead -= min(held_back, 4U);
     uint64_t value = umsh_port_load(word);
-    if (value - low >= span && timer->timeout_ns >= UMSH_LOOK_NS) {
+    if (value - low >= span && timer->timeout_ns >= UMSH_LOOK_CYCLES) {
+        /* A near miss asks for a longer lead; a later answer was no reply, and asks for a shorter one. */
         const uint32_t trip = static_cast<uint32_t>(clock()) - sent;
-        uint32_t learnt = held_back + 128 < trip ? held_back + 128 : 0; /* if the second poll is the one */
+        const uint32_t longer = held_back + 64 < 3 * trip ? held_back + 64 : 0;
         uint32_t polls = 0;
         UMSH_NO_UNROLL
         do {
             value = umsh_port_load(word);
-            *lead = learnt;
-            learnt = held_back - held_back / 8;
-        } while (++polls < 16 && value - low >= span);
+            *lead = polls < 3 ? longer : held_back - held_back / 4;
+        } while (++polls < 32 && value - low >= span);
     }
     return value;
 }

@@ -119,7 +119,7 @@ UMSH_INLINE umsh_bytes umsh_bytes_at(const void *buffer) {
  * adds, and one thread works upwards, so the next put mends what this one spills. */
 UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t left) {
     uint64_t value = 0;
-    if (left >= 8) {
+    if (__builtin_expect(static_cast<long>(left >= 8), 1) != 0) {
         memcpy(&value, bytes + offset, 8);
         return value;
     }
@@ -130,7 +130,7 @@ UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t co
 
 UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t left,
                                 uint64_t value) {
-    if (left >= 8) {
+    if (__builtin_expect(static_cast<long>(left >= 8), 1) != 0) {
         memcpy(bytes + offset, &value, 8);
         return;
     }

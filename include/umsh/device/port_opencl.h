@@ -272,6 +272,41 @@ UMSH_INLINE uint32_t umsh_team_min(umsh_team team, uint32_t value) {
     return value;
 }
 
+#ifdef UMSH_PORT_DELEGATES
+/* The optimiser must neither merge these barriers nor thread branches around them, or PoCL loses its way. */
+#define UMSH_MEET()                                                                                          \
+    _Pragma("clang diagnostic ignored \"-Wunknown-attributes\"") __attribute__((nomerge))                    \
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+UMSH_INLINE bool umsh_is_delegate(umsh_team callers) {
+    volatile uint32_t rank = callers.rank;
+    return rank == 0;
+}
+
+UMSH_INLINE bool umsh_delegate_begin(umsh_team callers) {
+    if (!callers.is_group)
+        return true;
+    UMSH_MEET();
+    return umsh_is_delegate(callers);
+}
+
+UMSH_INLINE uint32_t umsh_delegate_share(umsh_team callers, uint32_t value) {
+    if (!callers.is_group)
+        return value;
+    if (umsh_is_delegate(callers))
+        *callers.scratch = value;
+    UMSH_MEET();
+    value = *callers.scratch;
+    UMSH_MEET();
+    return value;
+}
+
+UMSH_INLINE uint64_t umsh_delegate_share_word(umsh_team callers, uint64_t value) {
+    const uint64_t high = umsh_delegate_share(callers, (uint32_t)(value >> 32));
+    return high << 32 | umsh_delegate_share(callers, (uint32_t)value);
+}
+#endif
+
 /* The generic address space is optional. `space` is a constant once inlined. */
 typedef struct umsh_bytes {
     enum { UMSH_IN_PRIVATE, UMSH_IN_LOCAL, UMSH_IN_GLOBAL } space;
