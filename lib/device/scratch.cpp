@@ -35,11 +35,12 @@ Scratch::~Scratch() {
     bool idle = false;
     try {
         idle = wait_until_idle(last_patience_ns);
-    } catch (const std::exception &) {
-        idle = true; // a lost device runs nothing more
+    } catch (const Error &error) {
+        idle = error.status == UMSH_DEVICE_LOST; // which runs nothing more
+    } catch (const std::exception &) {           // NOLINT(bugprone-empty-catch): the kernel may still write
     }
     if (!idle) {
-        context_.log(UMSH_LOG_WARNING, "the self-test kernel never ran; leaving its page mapped");
+        context_.log(UMSH_LOG_WARNING, "the self-test kernel was not seen to end; leaving its page mapped");
         std::ignore = mapping_.release();
         std::ignore = pages_.release();
     }
