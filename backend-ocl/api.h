@@ -23,6 +23,9 @@ inline void check(cl_int code, const char *call) {
         fail_call(code, call);
 }
 
+// For a call that puts work on a queue or asks after it, and so can find the device lost.
+void check_submission(cl_int code, const char *call);
+
 template <auto release>
 struct Releaser {
     void operator()(auto *object) const { release(object); }

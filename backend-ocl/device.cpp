@@ -13,13 +13,6 @@
 namespace umsh::ocl {
 namespace {
 
-// After a reset, runtimes fail calls on a healthy queue with codes that elsewhere blame the caller.
-void check_submission(cl_int code, const char *call) {
-    if (code == CL_OUT_OF_RESOURCES || code == CL_INVALID_COMMAND_QUEUE || code == CL_DEVICE_NOT_AVAILABLE)
-        fail_with(UMSH_DEVICE_LOST, code, call);
-    check(code, call);
-}
-
 void flush(cl_command_queue queue) {
     check_submission(clFlush(queue), "clFlush");
 }

@@ -69,8 +69,8 @@ public:
     void hand_to_gpu(size_t /*offset*/, size_t /*length*/, umsh_queue queue) override {
         const std::lock_guard lock(mutex_);
         if (mapped_)
-            check(clEnqueueSVMUnmap(session_.resolve(queue), base_, 0, nullptr, nullptr),
-                  "clEnqueueSVMUnmap");
+            check_submission(clEnqueueSVMUnmap(session_.resolve(queue), base_, 0, nullptr, nullptr),
+                             "clEnqueueSVMUnmap");
         mapped_ = false;
     }
 
@@ -86,8 +86,8 @@ private:
     void enqueue_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags) {
         const std::lock_guard lock(mutex_);
         if (!mapped_)
-            check(clEnqueueSVMMap(queue, blocking, flags, base_, size_, 0, nullptr, nullptr),
-                  "clEnqueueSVMMap");
+            check_submission(clEnqueueSVMMap(queue, blocking, flags, base_, size_, 0, nullptr, nullptr),
+                             "clEnqueueSVMMap");
         mapped_ = true;
     }
 
@@ -186,16 +186,16 @@ public:
 
     void hand_to_gpu(size_t offset, size_t length, umsh_queue queue) override {
         if (length != 0 && !read_only_)
-            check(clEnqueueWriteBuffer(session_.resolve(queue), buffer_.get(), CL_FALSE, offset, length,
-                                       host + offset, 0, nullptr, nullptr),
-                  "clEnqueueWriteBuffer");
+            check_submission(clEnqueueWriteBuffer(session_.resolve(queue), buffer_.get(), CL_FALSE, offset,
+                                                  length, host + offset, 0, nullptr, nullptr),
+                             "clEnqueueWriteBuffer");
     }
 
     void hand_to_cpu(size_t offset, size_t length, umsh_queue queue) override {
         if (length != 0 && !read_only_)
-            check(clEnqueueReadBuffer(session_.resolve(queue), buffer_.get(), CL_FALSE, offset, length,
-                                      host + offset, 0, nullptr, nullptr),
-                  "clEnqueueReadBuffer");
+            check_submission(clEnqueueReadBuffer(session_.resolve(queue), buffer_.get(), CL_FALSE, offset,
+                                                 length, host + offset, 0, nullptr, nullptr),
+                             "clEnqueueReadBuffer");
     }
 
     void discard_to_cpu(size_t /*offset*/, size_t /*length*/, umsh_queue /*queue*/) override {}
@@ -249,7 +249,7 @@ private:
         const std::lock_guard lock(mutex_);
         cl_mem buffer = buffer_.get();
         if (acquired_ != acquire)
-            check(enqueue(session_.resolve(queue), 1, &buffer, 0, nullptr, nullptr), call);
+            check_submission(enqueue(session_.resolve(queue), 1, &buffer, 0, nullptr, nullptr), call);
         acquired_ = acquire;
     }
 
