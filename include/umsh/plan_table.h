@@ -155,7 +155,6 @@ inline constexpr Binding orin[] = {
  {UMSH_ROUTE_PINNED,      documented(write_back), documented(uncached), documented(one_way), guaranteed},
  {UMSH_ROUTE_HOST_VMM,    expected(write_back),   expected(uncached),   documented(one_way), guaranteed},
  {UMSH_ROUTE_MANAGED,     documented(write_back), documented(cached),   documented(one_way), never,      no_control_words},
- {UMSH_ROUTE_DMA_BUF,     {},                     {},                   {},                  never,      foreign},
 };
 // Host VMM streams about 45% faster than pages behind the CPU's tables. Streams cannot wait on the latter.
 inline constexpr Binding spark[] = {
@@ -163,7 +162,7 @@ inline constexpr Binding spark[] = {
  {UMSH_ROUTE_SYSTEM,      documented(write_back), expected(cached),     documented(two_way), guaranteed, no_control_words},
  {UMSH_ROUTE_REGISTERED,  documented(write_back), expected(cached),     documented(two_way), guaranteed},
  {UMSH_ROUTE_PINNED,      expected(write_back),   expected(uncached),   expected(two_way),   guaranteed},
- {UMSH_ROUTE_MANAGED,     expected(write_back),   expected(cached),     documented(two_way), guaranteed, no_control_words},
+ {UMSH_ROUTE_MANAGED,     expected(write_back),   expected(cached),     documented(two_way), never,      no_control_words},
  {UMSH_ROUTE_DMA_BUF,     {},                     expected(uncached),   {},                  never,      foreign},
 };
 // Managed memory migrates over PCIe, which is a copy.
