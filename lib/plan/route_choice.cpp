@@ -76,6 +76,8 @@ struct RealDevice {
             // A route that the driver lists but cannot deliver must not cost the others.
             if (error.status != UMSH_DRIVER_ERROR && error.status != UMSH_UNSUPPORTED)
                 throw;
+            context.log(UMSH_LOG_WARNING, "passing over the %s route: %s", umsh_route_name(binding.route),
+                        error.what());
             if (!first_failure)
                 first_failure = error;
             return {.absent = "the driver failed"};
