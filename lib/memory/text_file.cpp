@@ -38,8 +38,10 @@ bool read_lines(const std::string &path, const std::function<bool(std::string_vi
         std::string_view line(reader.line, static_cast<size_t>(length));
         line.remove_suffix(line.ends_with('\n') ? 1 : 0);
         if (!visit(line))
-            break;
+            return true;
     }
+    if (std::feof(reader.file) == 0 && errno == ENOMEM)
+        fail_errno("cannot read %s", path.c_str());
     return true;
 }
 
