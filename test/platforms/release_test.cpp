@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: Apache-2.0
+// The driver calls that binding and releasing make, and those that they must not.
+#include <optional>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "groups.h"
+
+namespace stand_in {
+namespace {
+
+size_t mappings_made() {
+    return calls("cuMemHostRegister") + calls("cuMemCreate") + calls("clHostMemAllocINTEL") +
+           calls("clCreateBuffer");
+}
+
+void a_large_binding_is_mapped_once(const Model & /*model*/) {
+    const Context context = open_context();
+    forget_calls();
+    make_binding(context, 24 * mebibyte);
+    assert_int_equal(mappings_made(), 1);
+}
+
+void a_cancelled_or_oversized_bind_maps_nothing(const Model & /*model*/) {
+    const Context context = open_context();
+    forget_calls();
+    const auto cancel = [](void *, uint64_t, uint64_t) { return 1; };
+    assert_fails(try_bind(context, 24 * mebibyte, {.progress = cancel}), UMSH_CANCELLED, "progress");
+    assert_fails(try_bind(context, size_t{1} << 45U), UMSH_OUT_OF_MEMORY, "");
+    assert_int_equal(mappings_made(), 0);
+}
+
+void a_reserved_pool_makes_no_driver_call(const Model & /*model*/) {
+    const Context context = open_context({.pool_limit = UMSH_NONE});
+    assert_ok(umsh_reserve(context.get(), 300'000, 5, nullptr));
+    forget_calls();
+    for (int round = 0; round < 3; ++round) {
+        std::vector<Memory> live(5);
+        for (Memory &memory : live)
+            memory = make_binding(context, 300'000);
+    }
+    assert_int_equal(calls(), 0);
+}
+
+void memory_is_not_reused_before_its_work_ends(const Model & /*model*/) {
+    const Context context = open_context();
+    umsh_queue queue = queue_of(context);
+    for (const bool by_event : {false, true}) {
+        Memory first = make_binding(context, 2 * mebibyte);
+        const std::byte *address = host_of(first);
+        std::optional<ResidentKernel> kernel(queue);
+        assert_ok(by_event ? umsh_destroy_after_event(first.release(), record_event(queue))
+                           : umsh_destroy_after(first.release(), queue));
+        const Memory second = make_binding(context, 2 * mebibyte);
+        assert_ptr_not_equal(host_of(second), address);
+        assert_int_equal(usage_of(context).awaiting_release, 2 * mebibyte);
+        kernel.reset();
+        assert_int_equal(usage_of(context).awaiting_release, 0);
+        assert_ptr_equal(host_of(make_binding(context, 2 * mebibyte)), address);
+    }
+    assert_int_equal(records().stalls, 0);
+}
+
+void a_lost_device_ends_waits_and_releases(const Model & /*model*/) {
+    Context context = open_context();
+    umsh_queue queue = queue_of(context);
+    const Memory memory = make_binding(context, 4096);
+    const umsh_signal_options options{sizeof options, UMSH_SCOPE_KERNEL_BOUNDARY};
+    umsh_signal *created = nullptr;
+    assert_ok(umsh_signal_create(context.get(), UMSH_TO_CPU, &options, &created));
+    const Signal signal(created);
+    const ResidentKernel kernel(queue);
+    assert_ok(umsh_destroy_after(make_binding(context, 2 * mebibyte).release(), queue));
+    assert_fails(umsh_wait(created, 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
+    lose_device();
+    assert_fails(umsh_wait(created, 1, patience_ns), UMSH_DEVICE_LOST, "");
+    assert_fails(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, patience_ns), UMSH_DEVICE_LOST, "");
+    assert_int_equal(usage_of(context).awaiting_release, 0);
+}
+
+void a_queue_waits_for_a_signal(const Model & /*model*/) {
+    const Context context = open_context();
+    const umsh_signal_options options{sizeof options, UMSH_SCOPE_KERNEL_BOUNDARY};
+    umsh_signal *go = nullptr;
+    umsh_signal *done = nullptr;
+    assert_ok(umsh_signal_create(context.get(), UMSH_TO_GPU, &options, &go));
+    assert_ok(umsh_signal_create(context.get(), UMSH_TO_CPU, &options, &done));
+    const Signal owners[] = {Signal(go), Signal(done)};
+    assert_ok(umsh_enqueue_wait(go, 1, queue_of(context), patience_ns));
+    assert_ok(umsh_enqueue_set(done, 1, queue_of(context)));
+    assert_fails(umsh_wait(done, 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
+    assert_ok(umsh_set(go, 1));
+    assert_ok(umsh_wait(done, 1, patience_ns));
+    assert_ok(umsh_enqueue_status(go));
+}
+
+void a_forked_child_makes_no_driver_call(const Model & /*model*/) {
+    Context context = open_context();
+    Memory memory = make_binding(context, 4096);
+    const umsh_channel_options options{.struct_size = sizeof options, .scope = UMSH_SCOPE_KERNEL_BOUNDARY};
+    umsh_channel *created = nullptr;
+    assert_ok(umsh_channel_create(context.get(), UMSH_TO_GPU, 8, &options, &created));
+    Channel channel(created);
+    *host_of(memory) = std::byte{7};
+    forget_calls();
+
+    const pid_t child = fork();
+    if (child == 0) {
+        umsh_context *another = nullptr;
+        bool refused = umsh_host_pointer(memory.get()) == nullptr;
+        for (const umsh_status status : {try_bind(context, 1), umsh_hand_to_gpu(memory.get(), 0, 1, nullptr),
+                                         umsh_trim(context.get(), 0), umsh_destroy_after(created, nullptr),
+                                         umsh_send(created, "8 bytes", 8, 0), umsh_open(nullptr, &another)})
+            refused &= status == UMSH_FORKED;
+        channel.reset();
+        memory.reset();
+        context.reset();
+        _exit((refused ? 0 : 1) | (calls() == 0 ? 0 : 2));
+    }
+    int outcome = -1;
+    assert_int_equal(waitpid(child, &outcome, 0), child);
+    assert_int_equal(outcome, 0);
+    assert_int_equal(*host_of(memory), 7);
+}
+
+} // namespace
+
+std::vector<Case> release_cases() {
+    const Names own_pages{"lunar-lake", "unknown-opencl", "orin"};
+    const Names each_kind{"lunar-lake", "unknown-opencl", "orin", "spark"};
+    return {STAND_IN_CASE(a_large_binding_is_mapped_once, each_kind),
+            STAND_IN_CASE(a_cancelled_or_oversized_bind_maps_nothing, own_pages),
+            STAND_IN_CASE(a_reserved_pool_makes_no_driver_call, each_kind),
+            STAND_IN_CASE(memory_is_not_reused_before_its_work_ends, each_kind),
+            STAND_IN_CASE(a_lost_device_ends_waits_and_releases, each_kind),
+            STAND_IN_CASE(a_queue_waits_for_a_signal, each_kind),
+            STAND_IN_CASE(a_forked_child_makes_no_driver_call, each_kind)};
+}
+
+} // namespace stand_in
