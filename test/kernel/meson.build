@@ -42,6 +42,16 @@ if have_kernel
     priority: 1,
     kwargs: in_guest,
   )
+  if get_option('examples') and have_opencl
+    # vivid's last colour bar is black. An unwritten frame would be green.
+    film = '"$1" 6 320 180 /dev/video0 > /dev/result && grep "#000000" /dev/result'
+    test(
+      'guest-camera',
+      guest,
+      args: ['6.12', 'amd64', 'sh', '-c', film, '-', frame_pipelines['opencl']],
+      kwargs: in_guest,
+    )
+  endif
   on_arm64 = find_program('modules-on-arm64')
   foreach series : ['6.1', '6.12']
     test('guest-@0@-amd64'.format(series), guest, args: [series, 'amd64', test_modules], kwargs: in_guest)
