@@ -37,14 +37,15 @@ KERNEL void serve_64(umsh_handle requests, umsh_handle replies, uint32_t ordered
     SERVE(team, message, 64)
 }
 
-KERNEL void serve_small(umsh_handle requests, umsh_handle replies, uint32_t ordered, uint32_t size) {
+KERNEL void ANY_GROUP_SIZE serve_small(umsh_handle requests, umsh_handle replies, uint32_t ordered,
+                                       uint32_t size) {
     GROUP_LOCAL uint32_t message[1024];
     UMSH_DECLARE_BLOCK(team);
     SERVE(team, message, size)
 }
 
 /* Large messages are read and written in place. */
-KERNEL void serve_large(umsh_handle requests, umsh_handle replies, uint32_t size) {
+KERNEL void ANY_GROUP_SIZE serve_large(umsh_handle requests, umsh_handle replies, uint32_t size) {
     UMSH_DECLARE_BLOCK(team);
     umsh_endpoint in = umsh_attach(requests, team);
     umsh_endpoint out = umsh_attach(replies, team);
