@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Many bindings, and large ones.
+#include <malloc.h>
 #include <umsh/cuda.h>
 
 #ifdef HAVE_CUDA
@@ -26,6 +27,7 @@ void a_million_mixed_binds_leave_memory_flat(void ** /*state*/) {
             slot.reset();
         assert_true(eventually([&] { return held(context) <= limit; }));
         assert_ok(umsh_trim(context.get(), 0));
+        malloc_trim(0); // a CPU runtime's memory is the heap, which keeps what is freed
         return resident_bytes();
     };
     const uint64_t warm = churn(100'000);
