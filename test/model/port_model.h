@@ -131,4 +131,4 @@ inline umsh_status umsh_port_pause(umsh_timer *timer) {
 inline bool umsh_port_due(const umsh_timer * /*timer*/) {
     return model::is_due();
 }
-inline void umsh_port_back_off() {}
+inline void umsh_port_back_off(uint32_t /*ahead*/) {}

@@ -126,7 +126,8 @@ UMSH_INLINE bool umsh_tagged_send_at_once(umsh_endpoint *end, umsh_bytes message
     if (!alone)
         claim = umsh_team_broadcast_word(end->team, claim);
     if (!umsh_claim_grants(claim)) {
-        end->found_busy = !alone;
+        if (!alone)
+            umsh_ring_missed(end, claim);
         return false;
     }
 

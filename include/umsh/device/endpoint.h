@@ -20,7 +20,7 @@ typedef struct umsh_endpoint {
     bool found_busy;  /* the shared claim had no room */
     bool found_closed;
     bool found_gone;
-    uint32_t lead; /* what the port has learnt of the other side's pace */
+    uint32_t lead; /* how long to hold back: a waiter's first poll, or a sender's refill */
 #ifdef UMSH_PORT_DELEGATES
     umsh_team callers; /* for whom `team`, a single thread, acts */
 #endif
@@ -29,7 +29,7 @@ typedef struct umsh_endpoint {
 
 /** @cond */
 /* The words of a side's own line. */
-enum { UMSH_OWN_STATE = 0, UMSH_OWN_SETTLED = 1 };
+enum { UMSH_OWN_STATE = 0, UMSH_OWN_SETTLED = 1, UMSH_OWN_ASKING = 2 };
 
 /* In a channel's note: its side has closed. A sender puts the final position in the low half. */
 #define UMSH_NOTE_CLOSED ((uint64_t)1 << 32)
@@ -78,6 +78,26 @@ UMSH_INLINE void umsh_endpoint_save(umsh_endpoint *end, uint64_t state) {
         umsh_port_own_store(end->own + UMSH_OWN_STATE, state);
 }
 
+/* Where a crowd's loads would queue up, one thread at a time may ask the other side; the rest go without. */
+UMSH_INLINE bool umsh_begin_asking(const umsh_endpoint *end) {
+#ifdef UMSH_PORT_QUEUES_LOADS
+    return umsh_port_own_load(end->own + UMSH_OWN_ASKING) % 2 == 0 &&
+           umsh_port_own_or(end->own + UMSH_OWN_ASKING, 1) % 2 == 0;
+#else
+    (void)end;
+    return true;
+#endif
+}
+
+/* Storing the answer makes this wait for it. */
+UMSH_INLINE void umsh_end_asking(const umsh_endpoint *end, uint64_t answer) {
+#ifdef UMSH_PORT_QUEUES_LOADS
+    umsh_port_own_store(end->own + UMSH_OWN_ASKING, answer * 2);
+#else
+    (void)end, (void)answer;
+#endif
+}
+
 /* Whether a receiver that has just found nothing can expect nothing more. */
 UMSH_INLINE bool umsh_stream_ended(const umsh_endpoint *end) {
     if (end->descriptor.kind != UMSH_LAYOUT_CHANNEL || umsh_leads(end))
@@ -96,9 +116,10 @@ UMSH_INLINE umsh_status umsh_pause(umsh_endpoint *end, umsh_timer *timer) {
     if (end->found_closed && umsh_stream_ended(end))
         return UMSH_CLOSED;
     const umsh_status status = umsh_port_pause(timer);
-    if (status == UMSH_OK && !umsh_port_due(timer))
-        return UMSH_OK;
+    if ((status == UMSH_OK && !umsh_port_due(timer)) || !umsh_begin_asking(end))
+        return status;
     const uint64_t cancel = umsh_port_load(umsh_line(end, UMSH_LINE_CANCEL));
+    umsh_end_asking(end, cancel);
     if (umsh_stream_ended(end)) {
         /* A message may have come between the try and the close, so it takes one more try to be sure. */
         umsh_port_acquire();

@@ -87,8 +87,7 @@ UMSH_INLINE umsh_status umsh_mutex_win_side(umsh_endpoint *end, umsh_timer *time
             umsh_mutex_step_out(end, 0);
             return status;
         }
-        if (ahead > 2)
-            umsh_port_back_off();
+        umsh_port_back_off(ahead > 2 ? (uint32_t)ahead - 2 : 0);
     }
 }
 

@@ -2,19 +2,16 @@
 /** @file
  * Picks the port on which the protocols and policies run. A port gives, in its compiler's own terms:
  *
- * | Name | Meaning |
- * |---|---|
- * | `UMSH_INLINE`, `UMSH_SHARED`, `UMSH_UNROLL` | A function, shared memory's address space, a loop hint |
- * | `umsh_port_load`, `_store` | One whole word across the link, past any stale cache, in no order |
-
- * | `umsh_port_acquire`, `_release`, `_seq_cst` | Fences that the other side observes |
- * | `umsh_port_flush`, `_invalidate` | What ordinary accesses need beyond those fences |
- * | `umsh_port_own_load`, `_store`, `_add`, `_or`, `_swap_if` | Atomics among one side's threads |
- * | `umsh_port_own_acquire`, `_release` | Fences among one side's threads |
- * | `umsh_team`, `umsh_team_sync`, `umsh_team_min` | Threads that make a call together |
- * | `umsh_bytes`, `umsh_bytes_at`, `_get`, `_put` | The caller's buffer, in any address space |
- * | `umsh_unit`, `umsh_port_read_*`, `_write_*` | Payload accesses for copy.h and policy.h, cached or
- * bypassing | | `umsh_timer`, `umsh_port_timer`, `_pause`, `_due`, `_back_off` | Deadlines |
+ * - `UMSH_INLINE`, `UMSH_SHARED`, `UMSH_UNROLL`: a function, shared memory's address space, a loop hint.
+ * - `umsh_port_load`, `_store`: one whole word across the link, past any stale cache, in no order.
+ * - `umsh_port_acquire`, `_release`, `_seq_cst`: fences that the other side observes.
+ * - `umsh_port_flush`, `_invalidate`: what ordinary accesses need beyond those fences.
+ * - `umsh_port_own_load`, `_store`, `_add`, `_or`, `_swap_if`: atomics among one side's threads.
+ * - `umsh_port_own_acquire`, `_release`: fences among one side's threads.
+ * - `umsh_team`, `umsh_team_sync`, `umsh_team_min`: threads that make a call together.
+ * - `umsh_bytes`, `umsh_bytes_at`, `_get`, `_put`: the caller's buffer, in any address space.
+ * - `umsh_unit`, `umsh_port_read_*`, `_write_*`: payload accesses, cached or bypassing.
+ * - `umsh_timer`, `umsh_port_timer`, `_pause`, `_due`, `_back_off`: deadlines.
  *
  * Define `UMSH_PORT` as a header's name to supply another.
  */

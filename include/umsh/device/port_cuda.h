@@ -18,6 +18,9 @@
 #define UMSH_IS_THREAD(team) ((team).shape == UMSH_TEAM_THREAD)
 #define UMSH_PORT_HAS_SEQ_CST 1
 
+/* Loads of one word cross the link one after another, and fences wait behind them. */
+#define UMSH_PORT_QUEUES_LOADS
+
 /* A load takes a trip over the link, so a thread starts several before it uses the first. */
 #define UMSH_PORT_WORDS_IN_FLIGHT 10
 #define UMSH_PORT_UNITS_IN_FLIGHT 4
@@ -79,15 +82,22 @@ UMSH_INLINE uint64_t umsh_port_own_add(uint64_t *word, uint64_t amount) {
     return old;
 }
 
-/* An addition and a release fence that take their time together. The assembler would wait for the sum first,
- * to share it out in the warp or to start on its uses. Two zeros that it cannot see through prevent that. */
+/* An addition and a release fence that take their time together. A warp's additions are merged, which keeps
+ * its slots adjacent. The assembler would wait for the sum before the fence, so the address is one that it
+ * cannot see through. */
 #define UMSH_PORT_OVERLAPS
 UMSH_INLINE uint64_t umsh_own_add_and_release(uint64_t *word, uint64_t amount) {
-    uint32_t lane_bit;
-    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(lane_bit));
-    const uint64_t old = umsh_port_own_add(word + (lane_bit == 0), amount);
+    uint32_t self;
+    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(self));
+    int same_word = 0;
+    const uint32_t peers =
+        __match_all_sync(__activemask(), reinterpret_cast<uintptr_t>(word), &same_word) | self;
+    const uint32_t before = __popc(peers & (self - 1));
+    uint64_t old = 0;
+    if (before == 0)
+        old = umsh_port_own_add(word + (self == 0), amount * __popc(peers));
     umsh_port_release();
-    return old + (static_cast<uint64_t>(clock64()) >> 63);
+    return __shfl_sync(peers, old, __ffs(static_cast<int>(peers)) - 1) + amount * before;
 }
 
 UMSH_INLINE uint64_t umsh_port_own_or(uint64_t *word, uint64_t bits) {
@@ -269,54 +279,38 @@ UMSH_INLINE void umsh_port_write_u64(uint64_t *to, uint64_t value, bool bypass) 
 }
 
 /* A look at the cancel word takes a trip over the link, in which no message is noticed, so it is rare. */
-#define UMSH_LOOK_CYCLES (1U << 17)
-
-/* All multiprocessors queue for the global timer, so it is read rarely too. Between readings, cycles count at
- * a rate that no GPU exceeds. */
-#define UMSH_TIMER_CYCLES (1U << 20)
-#define UMSH_MOST_CYCLES_PER_NS 3
+#define UMSH_LOOK_NS 50000
 
 struct umsh_timer {
     uint64_t timeout_ns;
     uint64_t began_ns;
-    uint64_t waited_ns; /* up to `timed` */
-    uint32_t timed;
-    uint32_t looked;
-    bool started;
+    uint64_t looked_ns;
     bool due;
 };
 
 UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t /*poll_ns*/, umsh_team /*team*/) {
-    return {timeout_ns, 0, 0, 0, 0, false, false};
+    return {timeout_ns, 0, 0, false};
 }
 
 UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
-    const uint32_t now = static_cast<uint32_t>(clock());
-    if (!timer->started)
-        timer->timed = timer->looked = now;
-    timer->started = true;
-    timer->due = now - timer->looked >= UMSH_LOOK_CYCLES;
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    if (timer->began_ns == 0)
+        timer->began_ns = timer->looked_ns = now;
+    timer->due = now - timer->looked_ns >= UMSH_LOOK_NS;
     if (timer->due)
-        timer->looked = now;
-    if (now - timer->timed >= UMSH_TIMER_CYCLES) {
-        uint64_t now_ns;
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now_ns));
-        if (timer->began_ns == 0)
-            timer->began_ns = now_ns - UMSH_TIMER_CYCLES / UMSH_MOST_CYCLES_PER_NS;
-        timer->waited_ns = now_ns - timer->began_ns;
-        timer->timed = now;
-    }
-    return timer->waited_ns + (now - timer->timed) / UMSH_MOST_CYCLES_PER_NS >= timer->timeout_ns
-               ? UMSH_TIMEOUT
-               : UMSH_OK;
+        timer->looked_ns = now;
+    return now - timer->began_ns >= timer->timeout_ns ? UMSH_TIMEOUT : UMSH_OK;
 }
 
 UMSH_INLINE bool umsh_port_due(const umsh_timer *timer) {
     return timer->due;
 }
 
-UMSH_INLINE void umsh_port_back_off() {
-    __nanosleep(64);
+/* Sleeps in proportion to the threads that go first. */
+UMSH_INLINE void umsh_port_back_off(uint32_t ahead) {
+    if (ahead != 0)
+        __nanosleep(min(ahead, 512U) * 512);
 }
 
 /* Polls for a while. A poll sees the word as it is half a trip later, so one that leaves just before the CPU
@@ -331,7 +325,7 @@ UMSH_INLINE uint64_t umsh_port_linger(const uint64_t *word, uint64_t low, uint64
     const uint32_t held_back = *lead;
     *lead -= min(held_back, 4U);
     uint64_t value = umsh_port_load(word);
-    if (value - low >= span && timer->timeout_ns >= UMSH_LOOK_CYCLES) {
+    if (value - low >= span && timer->timeout_ns >= UMSH_LOOK_NS) {
         /* A near miss asks for a longer lead; a later answer was no reply, and asks for a shorter one. */
         const uint32_t trip = static_cast<uint32_t>(clock()) - sent;
         const uint32_t longer = held_back + 64 < 3 * trip ? held_back + 64 : 0;

@@ -390,7 +390,7 @@ UMSH_INLINE umsh_status umsh_port_pause(umsh_timer *timer) {
 UMSH_INLINE bool umsh_port_due(const umsh_timer *timer) {
     return true;
 }
-UMSH_INLINE void umsh_port_back_off(void) {}
+UMSH_INLINE void umsh_port_back_off(uint32_t ahead) {}
 
 /** @endcond */
 

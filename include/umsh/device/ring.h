@@ -105,7 +105,8 @@ UMSH_INLINE umsh_status umsh_ring_claim_alone(umsh_endpoint *end, uint32_t wante
     return (end->state & UMSH_CLAIM_SEALED) != 0 ? UMSH_CLOSED : umsh_ring_advance(end, wanted, run);
 }
 
-/* Raises the shared claim's limit and takes back any overshoot. UMSH_OK means that a claim is worth trying.
+/* Raises the shared claim's limit and takes back any overshoot. UMSH_OK means that there is room, and
+ * `found_busy` that the claim does not show it yet.
  */
 UMSH_INLINE umsh_status umsh_ring_refill(umsh_endpoint *end) {
     uint32_t limit = 0;
@@ -114,7 +115,8 @@ UMSH_INLINE umsh_status umsh_ring_refill(umsh_endpoint *end) {
     const uint64_t claim = umsh_port_own_load(end->own + UMSH_OWN_STATE);
     if ((claim & UMSH_CLAIM_SEALED) != 0)
         return UMSH_CLOSED;
-    if (umsh_claim_room(claim) > 0)
+    end->found_busy = umsh_claim_room(claim) <= 0;
+    if (!end->found_busy)
         return UMSH_OK;
     const uint32_t next = umsh_claim_end(claim);
     uint32_t room = limit - next;
@@ -128,9 +130,17 @@ UMSH_INLINE umsh_status umsh_ring_refill(umsh_endpoint *end) {
         umsh_port_own_release();
     }
     const uint64_t refilled = umsh_claim(next, next + room);
-    if (refilled != claim)
-        umsh_port_own_swap_if(end->own + UMSH_OWN_STATE, claim, refilled);
+    const bool stored =
+        refilled == claim || umsh_port_own_swap_if(end->own + UMSH_OWN_STATE, claim, refilled);
+    /* Adding to a claim that is still empty would spoil the next sender's refill too. */
+    end->found_busy = room == 0 || !stored;
     return room != 0 ? UMSH_OK : UMSH_TIMEOUT;
+}
+
+/* Notes that an addition found no room. Whoever missed by the least refills first. */
+UMSH_INLINE void umsh_ring_missed(umsh_endpoint *end, uint64_t claim) {
+    end->found_busy = true;
+    end->lead = umsh_least((umsh_claim_next(claim) - umsh_claim_end(claim)) / 32, 8);
 }
 
 /* One addition both takes positions and checks the limit. Those past it belong to nobody and are given out
@@ -149,13 +159,17 @@ UMSH_INLINE umsh_status umsh_ring_claim_shared(umsh_endpoint *end, uint32_t want
                     umsh_least(wanted, umsh_least((uint32_t)umsh_claim_room(claim), umsh_ring_capacity(end)));
                 return UMSH_OK;
             }
+            umsh_ring_missed(end, claim);
+        }
+        umsh_port_back_off(end->lead);
+        if (!umsh_begin_asking(end)) {
+            end->found_busy = !umsh_claim_grants(umsh_port_own_load(end->own + UMSH_OWN_STATE));
+            continue;
         }
         const umsh_status status = umsh_ring_refill(end);
-        end->found_busy = status != UMSH_OK;
-        if (end->found_busy) {
-            umsh_port_back_off();
+        umsh_end_asking(end, (uint64_t)status);
+        if (status != UMSH_OK)
             return status;
-        }
     }
     return UMSH_TIMEOUT;
 }
