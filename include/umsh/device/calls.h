@@ -11,21 +11,31 @@
 #include "token_protocol.h"
 
 /** @cond */
-#ifdef UMSH_PORT_DELEGATES
-#define UMSH_ACTS(end) umsh_delegate_begin((end)->callers)
-#define UMSH_OUTCOME(end, status) (umsh_status) umsh_delegate_share((end)->callers, status)
-#define UMSH_RESULT(end, value) umsh_delegate_share_word((end)->callers, value)
-#else
-#define UMSH_ACTS(end) true
-#define UMSH_OUTCOME(end, status) (status)
-#define UMSH_RESULT(end, value) (value)
-#endif
+enum umsh_verb {
+    UMSH_DO_SET,
+    UMSH_DO_WAIT,
+    UMSH_DO_ACQUIRE,
+    UMSH_DO_RELEASE,
+    UMSH_DO_LOCK,
+    UMSH_DO_UNLOCK,
+    UMSH_DO_SEND,
+    UMSH_DO_RECEIVE,
+    UMSH_DO_BORROW,
+    UMSH_DO_PUBLISH,
+    UMSH_DO_RETURN,
+    UMSH_DO_CLOSE
+};
 
-/* Makes `call` for the endpoint's team, if the object is of that kind. */
-#define UMSH_CALL(end, layout_kind, call)                                                                    \
-    UMSH_OUTCOME(end, !UMSH_ACTS(end)                           ? UMSH_OK                                    \
-                      : (end)->descriptor.kind == (layout_kind) ? (call)                                     \
-                                                                : UMSH_BAD_LAYOUT)
+/* A call's arguments and results. It is taken apart again at compile time. */
+typedef struct umsh_call {
+    enum umsh_verb verb;
+    bool ordered;
+    uint64_t timeout_ns;
+    uint64_t value; /* a signal's, a slot's address, or the messages moved */
+    umsh_bytes messages;
+    size_t size;
+    size_t count;
+} umsh_call;
 
 UMSH_INLINE umsh_timer umsh_call_timer(const umsh_endpoint *end, uint64_t timeout_ns) {
     const uint64_t limit = end->descriptor.wait_limit_ns;
@@ -39,96 +49,147 @@ UMSH_INLINE umsh_timer umsh_call_timer(const umsh_endpoint *end, uint64_t timeou
     UMSH_RETRY(status, end, &timer, step)                                                                    \
     return status
 
-UMSH_INLINE umsh_status umsh_call_set(umsh_endpoint *signal, uint64_t value, bool ordered) {
+UMSH_INLINE umsh_status umsh_call_set(umsh_endpoint *signal, const umsh_call *call) {
     if (!umsh_leads(signal))
         return UMSH_INVALID_STATE;
-    umsh_signal_raise(signal, value, ordered);
+    umsh_signal_raise(signal, call->value, call->ordered);
     return UMSH_OK;
 }
 
-UMSH_INLINE umsh_status umsh_call_wait(umsh_endpoint *signal, uint64_t value, uint64_t timeout_ns,
-                                       bool ordered) {
-    UMSH_WAIT_FOR(signal, timeout_ns, umsh_signal_try_wait(signal, value, ordered, &timer));
+UMSH_INLINE umsh_status umsh_call_wait(umsh_endpoint *signal, const umsh_call *call) {
+    UMSH_WAIT_FOR(signal, call->timeout_ns, umsh_signal_try_wait(signal, call->value, call->ordered, &timer));
 }
 
-UMSH_INLINE umsh_status umsh_call_acquire(umsh_endpoint *token, uint64_t timeout_ns) {
-    UMSH_WAIT_FOR(token, timeout_ns, umsh_token_try_take(token, &timer));
+UMSH_INLINE umsh_status umsh_call_acquire(umsh_endpoint *token, const umsh_call *call) {
+    UMSH_WAIT_FOR(token, call->timeout_ns, umsh_token_try_take(token, &timer));
 }
 
-UMSH_INLINE umsh_status umsh_call_lock(umsh_endpoint *mutex, uint64_t timeout_ns) {
-    umsh_timer timer = umsh_call_timer(mutex, timeout_ns);
+UMSH_INLINE umsh_status umsh_call_lock(umsh_endpoint *mutex, const umsh_call *call) {
+    umsh_timer timer = umsh_call_timer(mutex, call->timeout_ns);
     return umsh_mutex_enter(mutex, &timer);
 }
 
-UMSH_INLINE umsh_status umsh_call_borrow(umsh_endpoint *channel, uint64_t timeout_ns,
+UMSH_INLINE umsh_status umsh_call_borrow(umsh_endpoint *channel, const umsh_call *call,
                                          UMSH_SHARED uint8_t **slot) {
-    UMSH_WAIT_FOR(channel, timeout_ns, umsh_channel_try_borrow(channel, slot, &timer));
+    UMSH_WAIT_FOR(channel, call->timeout_ns, umsh_channel_try_borrow(channel, slot, &timer));
 }
 
-UMSH_INLINE umsh_status umsh_call_end_loan(umsh_endpoint *channel, const UMSH_SHARED void *slot,
-                                           bool sending) {
-    return umsh_leads(channel) == sending ? umsh_channel_end_loan(channel, (const UMSH_SHARED uint8_t *)slot)
-                                          : UMSH_INVALID_STATE;
-}
-
-/* A send or a receive: its arguments, and how many messages it has moved. */
-typedef struct umsh_transfer {
-    umsh_bytes messages;
-    size_t size;
-    size_t count;
-    uint64_t timeout_ns;
-    bool ordered;
-    size_t done;
-} umsh_transfer;
-
-UMSH_INLINE umsh_status umsh_call_transfer(umsh_endpoint *channel, umsh_transfer *what, bool sending) {
+UMSH_INLINE umsh_status umsh_call_transfer(umsh_endpoint *channel, const umsh_call *call, bool sending,
+                                           size_t *done) {
     if (umsh_leads(channel) != sending)
         return UMSH_INVALID_STATE;
-    if (what->size != channel->descriptor.message_size || (!sending && what->count == 0))
+    if (call->size != channel->descriptor.message_size || (!sending && call->count == 0))
         return UMSH_INVALID_ARGUMENT;
-    const uint32_t size = (uint32_t)what->size;
-    UMSH_WAIT_FOR(channel, what->timeout_ns,
-                  sending ? umsh_channel_try_send_all(channel, what->messages, size, what->count, &what->done,
-                                                      what->ordered)
-                          : umsh_channel_try_receive(channel, what->messages, size, what->count, &what->done,
-                                                     what->ordered, &timer));
+    const uint32_t size = (uint32_t)call->size;
+    UMSH_WAIT_FOR(
+        channel, call->timeout_ns,
+        sending ? umsh_channel_try_send_all(channel, call->messages, size, call->count, done, call->ordered)
+                : umsh_channel_try_receive(channel, call->messages, size, call->count, done, call->ordered,
+                                           &timer));
 }
 
 /* Whether this is one tagged message that passes every check, and that the team can hold in hand. */
-UMSH_INLINE bool umsh_is_quick(const umsh_endpoint *channel, const umsh_transfer *what, bool sending) {
+UMSH_INLINE bool umsh_is_quick(const umsh_endpoint *channel, const umsh_call *call, bool sending) {
     const uint32_t flags = channel->descriptor.flags & (UMSH_LAYOUT_TAGGED | UMSH_LAYOUT_GPU_LEADS);
     const uint32_t wanted =
         UMSH_LAYOUT_TAGGED | (sending == (channel->side == UMSH_GPU) ? (uint32_t)UMSH_LAYOUT_GPU_LEADS : 0);
-    return what->count == 1 &&
-           what->size <= (size_t)umsh_words_in_hand(channel->team) * channel->team.size * 7 &&
-           ((flags ^ wanted) | (what->size ^ channel->descriptor.message_size) |
+    return call->count == 1 &&
+           call->size <= (size_t)umsh_words_in_hand(channel->team) * channel->team.size * 7 &&
+           ((flags ^ wanted) | (call->size ^ channel->descriptor.message_size) |
             (sending && channel->found_busy)) == 0;
 }
 
-UMSH_INLINE umsh_status umsh_call_send(umsh_endpoint *channel, umsh_transfer *what) {
-    if (umsh_is_quick(channel, what, true) &&
-        umsh_tagged_send_at_once(channel, what->messages, (uint32_t)what->size, what->ordered)) {
-        what->done = 1;
-        return UMSH_OK;
+UMSH_INLINE umsh_status umsh_call_send(umsh_endpoint *channel, const umsh_call *call, size_t *sent) {
+    if (!umsh_is_quick(channel, call, true) ||
+        !umsh_tagged_send_at_once(channel, call->messages, (uint32_t)call->size, call->ordered))
+        return umsh_call_transfer(channel, call, true, sent);
+    *sent = 1;
+    return UMSH_OK;
+}
+
+UMSH_INLINE umsh_status umsh_call_receive(umsh_endpoint *channel, const umsh_call *call, size_t *received) {
+    if (!umsh_is_quick(channel, call, false))
+        return umsh_call_transfer(channel, call, false, received);
+    UMSH_WAIT_FOR(channel, call->timeout_ns,
+                  umsh_tagged_try_receive(channel, call->messages, (uint32_t)call->size, 1, received,
+                                          call->ordered, &timer));
+}
+
+UMSH_INLINE umsh_status umsh_call_channel(umsh_endpoint *channel, umsh_call *call) {
+    umsh_status status = UMSH_OK;
+    size_t moved = 0;
+    UMSH_SHARED uint8_t *slot = (UMSH_SHARED uint8_t *)call->value;
+    if (call->verb == UMSH_DO_SEND)
+        status = umsh_call_send(channel, call, &moved);
+    else if (call->verb == UMSH_DO_RECEIVE)
+        status = umsh_call_receive(channel, call, &moved);
+    else if (call->verb == UMSH_DO_BORROW)
+        status = umsh_call_borrow(channel, call, &slot);
+    else if (call->verb == UMSH_DO_CLOSE)
+        umsh_ring_close(channel);
+    else
+        status = umsh_leads(channel) == (call->verb == UMSH_DO_PUBLISH) ? umsh_channel_end_loan(channel, slot)
+                                                                        : UMSH_INVALID_STATE;
+    call->value = call->verb == UMSH_DO_BORROW ? (uintptr_t)slot : moved;
+    return status;
+}
+
+UMSH_INLINE umsh_status umsh_dispatch(umsh_endpoint *end, umsh_call *call) {
+    const uint32_t kind = end->descriptor.kind;
+    if (call->verb <= UMSH_DO_WAIT && kind == UMSH_LAYOUT_SIGNAL)
+        return call->verb == UMSH_DO_SET ? umsh_call_set(end, call) : umsh_call_wait(end, call);
+    if ((call->verb == UMSH_DO_ACQUIRE || call->verb == UMSH_DO_RELEASE) && kind == UMSH_LAYOUT_TOKEN)
+        return call->verb == UMSH_DO_ACQUIRE ? umsh_call_acquire(end, call) : umsh_token_pass(end);
+    if ((call->verb == UMSH_DO_LOCK || call->verb == UMSH_DO_UNLOCK) && kind == UMSH_LAYOUT_MUTEX)
+        return call->verb == UMSH_DO_LOCK ? umsh_call_lock(end, call) : umsh_mutex_leave(end);
+    return call->verb >= UMSH_DO_SEND && kind == UMSH_LAYOUT_CHANNEL ? umsh_call_channel(end, call)
+                                                                     : UMSH_BAD_LAYOUT;
+}
+
+#ifdef UMSH_PORT_DELEGATES
+/* Out of line and free of barriers, so that the compiler's work-group passes see only a call. */
+static __attribute__((noinline, unused)) umsh_status umsh_dispatch_alone(umsh_endpoint *end,
+                                                                         umsh_call *call) {
+    umsh_endpoint alone = *end;
+    alone.team = umsh_thread();
+    const umsh_status status = umsh_dispatch(&alone, call);
+
+    *end = alone;
+    return status;
+}
+#endif
+
+/* Makes a call for the endpoint's team. */
+UMSH_INLINE umsh_status umsh_perform(umsh_endpoint *end, umsh_call *call) {
+#ifdef UMSH_PORT_DELEGATES
+    const umsh_team team = end->team;
+    if (team.is_group) {
+        umsh_endpoint copy = *end;
+        umsh_call asked = *call;
+        const uint32_t status = umsh_delegate_begin(team) ? umsh_dispatch_alone(&copy, &asked) : 0;
+        *end = copy;
+        end->team = team;
+        call->value = umsh_delegate_share_word(team, asked.value);
+        return (umsh_status)umsh_delegate_share(team, status);
     }
-    return umsh_call_transfer(channel, what, true);
+#endif
+    return umsh_dispatch(end, call);
 }
 
-UMSH_INLINE umsh_status umsh_call_receive(umsh_endpoint *channel, umsh_transfer *what) {
-    const uint32_t size = (uint32_t)what->size;
-    if (!umsh_is_quick(channel, what, false))
-        return umsh_call_transfer(channel, what, false);
-    UMSH_WAIT_FOR(
-        channel, what->timeout_ns,
-        umsh_tagged_try_receive(channel, what->messages, size, 1, &what->done, what->ordered, &timer));
+/* A call that takes no buffer and gives only a status. */
+UMSH_INLINE umsh_status umsh_do(umsh_endpoint *end, enum umsh_verb verb, bool ordered, uint64_t value,
+                                uint64_t timeout_ns) {
+    umsh_call call = {verb, ordered, timeout_ns, value, UMSH_NO_BYTES(end), 0, 0};
+    return umsh_perform(end, &call);
 }
 
-UMSH_INLINE umsh_status umsh_move(umsh_endpoint *channel, umsh_transfer what, bool sending, size_t *done) {
-    const umsh_status status =
-        UMSH_CALL(channel, UMSH_LAYOUT_CHANNEL,
-                  sending ? umsh_call_send(channel, &what) : umsh_call_receive(channel, &what));
-    if (done)
-        *done = UMSH_RESULT(channel, what.done);
+UMSH_INLINE umsh_status umsh_move(umsh_endpoint *channel, enum umsh_verb verb, bool ordered,
+                                  umsh_bytes messages, size_t size, size_t count, uint64_t timeout_ns,
+                                  size_t *moved) {
+    umsh_call call = {verb, ordered, timeout_ns, 0, messages, size, count};
+    const umsh_status status = umsh_perform(channel, &call);
+    if (moved)
+        *moved = call.value;
     return status;
 }
 /** @endcond */

@@ -21,9 +21,6 @@ typedef struct umsh_endpoint {
     bool found_closed;
     bool found_gone;
     uint32_t lead; /* how long to hold back: a waiter's first poll, or a sender's refill */
-#ifdef UMSH_PORT_DELEGATES
-    umsh_team callers; /* for whom `team`, a single thread, acts */
-#endif
     /** @endcond */
 } umsh_endpoint;
 

@@ -18,12 +18,7 @@
 /** Gives @p team a view of the object behind a kernel's argument. */
 UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
     umsh_endpoint end;
-#ifdef UMSH_PORT_DELEGATES
-    end.callers = team;
-    end.team = umsh_thread();
-#else
     end.team = team;
-#endif
     end.side = UMSH_GPU;
     end.state = end.settled = end.lead = 0;
     end.found_busy = end.found_closed = end.found_gone = false;
@@ -53,32 +48,32 @@ UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
 
 /** Raises a signal, after the team's earlier writes. */
 UMSH_INLINE umsh_status umsh_set(umsh_endpoint *signal, uint64_t value) {
-    return UMSH_CALL(signal, UMSH_LAYOUT_SIGNAL, umsh_call_set(signal, value, true));
+    return umsh_do(signal, UMSH_DO_SET, true, value, 0);
 }
 
 /** Raises a signal and orders nothing. */
 UMSH_INLINE umsh_status umsh_set_relaxed(umsh_endpoint *signal, uint64_t value) {
-    return UMSH_CALL(signal, UMSH_LAYOUT_SIGNAL, umsh_call_set(signal, value, false));
+    return umsh_do(signal, UMSH_DO_SET, false, value, 0);
 }
 
 /** Waits for a signal to reach @p value. What its setter wrote before is then visible. */
 UMSH_INLINE umsh_status umsh_wait(umsh_endpoint *signal, uint64_t value, uint64_t timeout_ns) {
-    return UMSH_CALL(signal, UMSH_LAYOUT_SIGNAL, umsh_call_wait(signal, value, timeout_ns, true));
+    return umsh_do(signal, UMSH_DO_WAIT, true, value, timeout_ns);
 }
 
 /** Waits for a signal and orders nothing. */
 UMSH_INLINE umsh_status umsh_wait_relaxed(umsh_endpoint *signal, uint64_t value, uint64_t timeout_ns) {
-    return UMSH_CALL(signal, UMSH_LAYOUT_SIGNAL, umsh_call_wait(signal, value, timeout_ns, false));
+    return umsh_do(signal, UMSH_DO_WAIT, false, value, timeout_ns);
 }
 
 /** Waits for the GPU's turn with a token, and takes it. */
 UMSH_INLINE umsh_status umsh_acquire(umsh_endpoint *token, uint64_t timeout_ns) {
-    return UMSH_CALL(token, UMSH_LAYOUT_TOKEN, umsh_call_acquire(token, timeout_ns));
+    return umsh_do(token, UMSH_DO_ACQUIRE, true, 0, timeout_ns);
 }
 
 /** Passes a token to the CPU, after the team's writes. */
 UMSH_INLINE umsh_status umsh_release(umsh_endpoint *token) {
-    return UMSH_CALL(token, UMSH_LAYOUT_TOKEN, umsh_token_pass(token));
+    return umsh_do(token, UMSH_DO_RELEASE, true, 0, 0);
 }
 
 /**
@@ -86,7 +81,7 @@ UMSH_INLINE umsh_status umsh_release(umsh_endpoint *token) {
  * lockstep, so there lock as a work-group, or loop over umsh_try_lock() with the section inside the loop.
  */
 UMSH_INLINE umsh_status umsh_lock(umsh_endpoint *mutex, uint64_t timeout_ns) {
-    return UMSH_CALL(mutex, UMSH_LAYOUT_MUTEX, umsh_call_lock(mutex, timeout_ns));
+    return umsh_do(mutex, UMSH_DO_LOCK, true, 0, timeout_ns);
 }
 
 /** umsh_lock() with a timeout of 0. */
@@ -96,31 +91,30 @@ UMSH_INLINE umsh_status umsh_try_lock(umsh_endpoint *mutex) {
 
 /** Frees a mutex that this endpoint holds. */
 UMSH_INLINE umsh_status umsh_unlock(umsh_endpoint *mutex) {
-    return UMSH_CALL(mutex, UMSH_LAYOUT_MUTEX, umsh_mutex_leave(mutex));
+    return umsh_do(mutex, UMSH_DO_UNLOCK, true, 0, 0);
 }
 
 /** Ends a channel's stream. */
 UMSH_INLINE umsh_status umsh_channel_close(umsh_endpoint *channel) {
-    return UMSH_CALL(channel, UMSH_LAYOUT_CHANNEL, (umsh_ring_close(channel), UMSH_OK));
+    return umsh_do(channel, UMSH_DO_CLOSE, true, 0, 0);
 }
 
 /** Lends the team a channel's next plain slot. On Intel's GPUs, reach it with bypassing reads and writes. */
 UMSH_INLINE umsh_status umsh_borrow(umsh_endpoint *channel, uint64_t timeout_ns, UMSH_SHARED void **slot) {
-    UMSH_SHARED uint8_t *bytes = 0;
-    const umsh_status status =
-        UMSH_CALL(channel, UMSH_LAYOUT_CHANNEL, umsh_call_borrow(channel, timeout_ns, &bytes));
-    *slot = (UMSH_SHARED void *)UMSH_RESULT(channel, (uintptr_t)bytes);
+    umsh_call call = {UMSH_DO_BORROW, true, timeout_ns, 0, UMSH_NO_BYTES(channel), 0, 0};
+    const umsh_status status = umsh_perform(channel, &call);
+    *slot = (UMSH_SHARED void *)call.value;
     return status;
 }
 
 /** Sends a borrowed slot. */
 UMSH_INLINE umsh_status umsh_publish(umsh_endpoint *channel, const UMSH_SHARED void *slot) {
-    return UMSH_CALL(channel, UMSH_LAYOUT_CHANNEL, umsh_call_end_loan(channel, slot, true));
+    return umsh_do(channel, UMSH_DO_PUBLISH, true, (uintptr_t)slot, 0);
 }
 
 /** Gives the oldest borrowed slot back to the senders. */
 UMSH_INLINE umsh_status umsh_return(umsh_endpoint *channel, const UMSH_SHARED void *slot) {
-    return UMSH_CALL(channel, UMSH_LAYOUT_CHANNEL, umsh_call_end_loan(channel, slot, false));
+    return umsh_do(channel, UMSH_DO_RETURN, true, (uintptr_t)slot, 0);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an address space takes none */
@@ -128,35 +122,31 @@ UMSH_INLINE umsh_status umsh_return(umsh_endpoint *channel, const UMSH_SHARED vo
 #define UMSH_COPYING_CALLS(overload, space)                                                                  \
     UMSH_INLINE overload umsh_status umsh_send(umsh_endpoint *channel, const space void *message,            \
                                                size_t size, uint64_t timeout_ns) {                           \
-        const umsh_transfer what = {umsh_bytes_at(message), size, 1, timeout_ns, true, 0};                   \
-        return umsh_move(channel, what, true, 0);                                                            \
+        return umsh_move(channel, UMSH_DO_SEND, true, umsh_bytes_at(message), size, 1, timeout_ns, 0);       \
     }                                                                                                        \
     UMSH_INLINE overload umsh_status umsh_send_relaxed(umsh_endpoint *channel, const space void *message,    \
                                                        size_t size, uint64_t timeout_ns) {                   \
-        const umsh_transfer what = {umsh_bytes_at(message), size, 1, timeout_ns, false, 0};                  \
-        return umsh_move(channel, what, true, 0);                                                            \
+        return umsh_move(channel, UMSH_DO_SEND, false, umsh_bytes_at(message), size, 1, timeout_ns, 0);      \
     }                                                                                                        \
     UMSH_INLINE overload umsh_status umsh_send_batch(umsh_endpoint *channel, const space void *messages,     \
                                                      size_t size, size_t count, uint64_t timeout_ns,         \
                                                      size_t *sent) {                                         \
-        const umsh_transfer what = {umsh_bytes_at(messages), size, count, timeout_ns, true, 0};              \
-        return umsh_move(channel, what, true, sent);                                                         \
+        return umsh_move(channel, UMSH_DO_SEND, true, umsh_bytes_at(messages), size, count, timeout_ns,      \
+                         sent);                                                                              \
     }                                                                                                        \
     UMSH_INLINE overload umsh_status umsh_receive(umsh_endpoint *channel, space void *message, size_t size,  \
                                                   uint64_t timeout_ns) {                                     \
-        const umsh_transfer what = {umsh_bytes_at(message), size, 1, timeout_ns, true, 0};                   \
-        return umsh_move(channel, what, false, 0);                                                           \
+        return umsh_move(channel, UMSH_DO_RECEIVE, true, umsh_bytes_at(message), size, 1, timeout_ns, 0);    \
     }                                                                                                        \
     UMSH_INLINE overload umsh_status umsh_receive_relaxed(umsh_endpoint *channel, space void *message,       \
                                                           size_t size, uint64_t timeout_ns) {                \
-        const umsh_transfer what = {umsh_bytes_at(message), size, 1, timeout_ns, false, 0};                  \
-        return umsh_move(channel, what, false, 0);                                                           \
+        return umsh_move(channel, UMSH_DO_RECEIVE, false, umsh_bytes_at(message), size, 1, timeout_ns, 0);   \
     }                                                                                                        \
     UMSH_INLINE overload umsh_status umsh_receive_batch(umsh_endpoint *channel, space void *messages,        \
                                                         size_t size, size_t count, uint64_t timeout_ns,      \
                                                         size_t *received) {                                  \
-        const umsh_transfer what = {umsh_bytes_at(messages), size, count, timeout_ns, true, 0};              \
-        return umsh_move(channel, what, false, received);                                                    \
+        return umsh_move(channel, UMSH_DO_RECEIVE, true, umsh_bytes_at(messages), size, count, timeout_ns,   \
+                         received);                                                                          \
     }
 UMSH_FOR_EACH_SPACE(UMSH_COPYING_CALLS)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -284,15 +284,11 @@ UMSH_INLINE bool umsh_is_delegate(umsh_team callers) {
 }
 
 UMSH_INLINE bool umsh_delegate_begin(umsh_team callers) {
-    if (!callers.is_group)
-        return true;
     UMSH_MEET();
     return umsh_is_delegate(callers);
 }
 
 UMSH_INLINE uint32_t umsh_delegate_share(umsh_team callers, uint32_t value) {
-    if (!callers.is_group)
-        return value;
     if (umsh_is_delegate(callers))
         *callers.scratch = value;
     UMSH_MEET();
