@@ -15,9 +15,11 @@ mkdir -p "$cache"
 
 export UMSH_EXPECTED_SKIPS=$root/.ci/expected-skips
 
-# Sets up the main build directory, which the stages share. Debug information would only cost time.
+# Sets up the main build directory, which the stages share. Debug information would only cost time, as would more
+# GPU architectures, which the stage `emitted` compiles.
+# shellcheck disable=SC2120 # Most stages add no option.
 configure_strictly() {
-    configure "$build" -Dwerror=true -Ddebug=false -Dopencl=enabled
+    configure "$build" -Dwerror=true -Ddebug=false -Dopencl=enabled -Dgpu_architectures=90 "$@"
 }
 
 # require_device DIRECTORY WORDS: fails unless opencl:0, which the tests use, opens and its report has WORDS.
