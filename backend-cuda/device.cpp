@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // An open CUDA device: its context, streams, fences and self-test kernel.
 #include <algorithm>
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -8,7 +9,9 @@
 #include "error.h"
 #include "gates.h"
 #include "mappings.h"
+#include "memory/pages.h"
 #include "own_lines.h"
+#include "side_context.h"
 
 // Generated.
 #include "cuda_self_test.h"
@@ -103,6 +106,10 @@ public:
         // Making a stream can wait for running kernels too, so none is made later.
         for (size_t made = 0; made < relay_count; ++made)
             relays_.push_back(make_stream(context_.get(), Priority::normal));
+        side_context_ = side_context_of(
+            survey_.device, [&] { return earlier_work_has_ended(); },
+            [&](CUcontext side) { return unregisters_beside_work(side); });
+        survey_.routes[UMSH_ROUTE_REGISTERED].release_blocks = side_context_ == nullptr;
     }
 
     const DeviceFacts &facts() const override { return survey_.facts; }
@@ -111,7 +118,8 @@ public:
     std::unique_ptr<Mapping> map(const MapRequest &request) override {
         check_request(*this, request);
         const Current current(context_.get());
-        return map_route(context_.get(), survey_, request);
+        return map_route(context_.get(), side_context_ ? side_context_->get() : context_.get(), survey_,
+                         request);
     }
 
     std::unique_ptr<Fence> fence(umsh_queue queue) override {
@@ -189,6 +197,7 @@ public:
 
 private:
     static constexpr size_t relay_count = 3;
+    static constexpr std::chrono::milliseconds unregistering_limit{250};
 
     // Work that outlasts one wait is taken for a resident kernel, and not waited for again.
     bool earlier_work_has_ended() {
@@ -201,8 +210,24 @@ private:
         return true;
     }
 
-    const Survey survey_;
+    // No document promises it, so a page is unregistered while a stream of this context is held up.
+    bool unregisters_beside_work(CUcontext side) {
+        const Current current(context_.get());
+        MappedPages page;
+        page.map_private(base_page(), 0);
+        std::unique_ptr<Mapping> mapping =
+            map_route(context_.get(), side, survey_,
+                      {.route = UMSH_ROUTE_REGISTERED, .size = page.size, .pages = page.address});
+        std::future<void> unregistered; // waited for last, once the gate has opened
+        const std::unique_ptr<Gate> gate = gates_.close(private_stream_.get());
+        unregistered = std::async(std::launch::async, [&] { mapping.reset(); });
+        return unregistered.wait_for(unregistering_limit) == std::future_status::ready &&
+               !is_idle(private_stream_);
+    }
+
+    Survey survey_;
     const ContextHold context_;
+    std::shared_ptr<const SideContext> side_context_; // null where registered pages wait for an idle device
     std::shared_ptr<const Kernels> kernels_;
     std::unique_ptr<Fence> resident_work_;
     const Stream user_stream_;

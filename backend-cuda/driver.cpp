@@ -9,9 +9,14 @@ namespace umsh::cuda {
 namespace {
 
 template <typename Function>
-void resolve(void *library, Function &function, const char *symbol) {
+bool find(void *library, Function &function, const char *symbol) {
     function = reinterpret_cast<Function>(dlsym(library, symbol));
-    if (function == nullptr)
+    return function != nullptr;
+}
+
+template <typename Function>
+void resolve(void *library, Function &function, const char *symbol) {
+    if (!find(library, function, symbol))
         fail(UMSH_RUNTIME_MISSING, "libcuda.so.1 lacks %s; the driver must support CUDA 12.2 or later",
              symbol);
 }
@@ -25,8 +30,10 @@ Driver load() {
 #define UMSH_RESOLVE(name, suffix) resolve(library, loaded.name, #name suffix);
     UMSH_CUDA_FUNCTIONS(UMSH_RESOLVE)
 #undef UMSH_RESOLVE
-    loaded.record_context_event =
-        reinterpret_cast<decltype(loaded.record_context_event)>(dlsym(library, "cuCtxRecordEvent"));
+    find(library, loaded.record_context_event, "cuCtxRecordEvent");
+    if (find(library, loaded.own_contexts.destroy, "cuCtxDestroy_v2") &&
+        find(library, loaded.own_contexts.set_limit, "cuCtxSetLimit"))
+        find(library, loaded.own_contexts.create, "cuCtxCreate_v2");
     return loaded;
 }
 

@@ -72,6 +72,13 @@ struct Driver {
 #undef UMSH_DECLARE
 
     CUresult (*record_context_event)(CUcontext, CUevent) = nullptr; // cuCtxRecordEvent; null before 12.5
+
+    // The library can do without these, so `create` is null unless the driver has them all.
+    struct OwnContexts {
+        CUresult (*create)(CUcontext *, unsigned, CUdevice) = nullptr;
+        CUresult (*destroy)(CUcontext) = nullptr;
+        CUresult (*set_limit)(CUlimit, size_t) = nullptr;
+    } own_contexts;
 };
 
 // Fails with UMSH_RUNTIME_MISSING. Once it has succeeded it cannot fail.

@@ -40,10 +40,19 @@ public:
 
 class Registered final : public CudaMapping {
 public:
-    Registered(CUcontext context, const MapRequest &request) : registration_(context) {
-        const CUresult result = driver().cuMemHostRegister(
-            request.pages, request.size,
-            CU_MEMHOSTREGISTER_DEVICEMAP | (request.read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
+    Registered(CUcontext registrar, const MapRequest &request) : registration_(registrar) {
+        pin(registrar, request);
+        host = static_cast<std::byte *>(request.pages);
+        device = device_address_of(host);
+    }
+
+private:
+    void pin(CUcontext registrar, const MapRequest &request) {
+        const Current current(registrar);
+        const CUresult result =
+            driver().cuMemHostRegister(request.pages, request.size,
+                                       CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
+                                           (request.read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
         if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_OPERATING_SYSTEM)
             fail(UMSH_UNSUPPORTED,
                  "the driver cannot pin %zu bytes at %p for %s: cuMemHostRegister failed with %s (%d)",
@@ -51,11 +60,8 @@ public:
                  result);
         check(result, "cuMemHostRegister");
         *registration_.out() = request.pages;
-        host = static_cast<std::byte *>(request.pages);
-        device = device_address_of(host);
     }
 
-private:
     Owned<void *, &Driver::cuMemHostUnregister> registration_;
 };
 
@@ -156,12 +162,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Mapping> map_route(CUcontext context, const Survey &survey, const MapRequest &request) {
+std::unique_ptr<Mapping> map_route(CUcontext context, CUcontext registrar, const Survey &survey,
+                                   const MapRequest &request) {
     switch (request.route) {
     case UMSH_ROUTE_SYSTEM:
         return std::make_unique<Pageable>(request);
     case UMSH_ROUTE_REGISTERED:
-        return std::make_unique<Registered>(context, request);
+        return std::make_unique<Registered>(registrar, request);
     case UMSH_ROUTE_HOST_VMM: {
         auto mapping = std::make_unique<HostVmm>(context, request.size);
         mapping->create(survey, request.alignment);

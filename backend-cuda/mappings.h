@@ -8,7 +8,8 @@
 
 namespace umsh::cuda {
 
-// `context` must be current.
-std::unique_ptr<Mapping> map_route(CUcontext context, const Survey &survey, const MapRequest &request);
+// `context` must be current. Own pages are registered in `registrar`, which may be the same.
+std::unique_ptr<Mapping> map_route(CUcontext context, CUcontext registrar, const Survey &survey,
+                                   const MapRequest &request);
 
 } // namespace umsh::cuda

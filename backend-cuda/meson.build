@@ -50,6 +50,14 @@ lib_sources += custom_target(
   output: 'cuda_self_test.h',
   command: [embed, '@INPUT@', '@OUTPUT@'],
 )
-lib_sources += files('device.cpp', 'driver.cpp', 'gates.cpp', 'mappings.cpp', 'own_lines.cpp', 'survey.cpp')
+lib_sources += files(
+  'device.cpp',
+  'driver.cpp',
+  'gates.cpp',
+  'mappings.cpp',
+  'own_lines.cpp',
+  'side_context.cpp',
+  'survey.cpp',
+)
 lib_args += '-DUMSH_HAVE_CUDA'
 lib_dependencies += [cuda_include_dep, meson.get_compiler('cpp').find_library('dl', required: false)]

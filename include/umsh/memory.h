@@ -79,8 +79,8 @@ UMSH_API umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bi
                                umsh_memory **memory);
 
 /**
- * Releases a binding that no launched or queued work still uses. It does not wait for an unrelated kernel: a
- * free that would is put off until the device is idle, and its pages are reused meanwhile.
+ * Releases a binding that no launched or queued work still uses. It neither waits for an unrelated kernel nor
+ * disturbs a graph capture: a free that could is left to a later call, and its pages are reused meanwhile.
  */
 UMSH_API void umsh_unbind(umsh_memory *memory);
 

@@ -32,7 +32,7 @@ UMSH_API umsh_status umsh_reserve(umsh_context *context, size_t size, size_t cou
  */
 UMSH_API umsh_status umsh_trim(umsh_context *context, size_t keep);
 
-/** Reports the budget and the bytes that @p context holds. First frees what it can without waiting. */
+/** Reports the budget and the bytes that @p context holds. First frees what an idle device allows. */
 UMSH_API umsh_status umsh_usage_info(umsh_context *context, umsh_usage_report *report);
 
 #endif

@@ -157,7 +157,8 @@ void Depot::free_surplus(bool ask_device) noexcept {
     });
     while (!delegated && free_next(Shelf::surplus)) {
     }
-    while (with_heap([](const Heap &heap) { return heap.bytes_on(Shelf::surplus_blocking) != 0; }) &&
+    while (ask_device &&
+           with_heap([](const Heap &heap) { return heap.bytes_on(Shelf::surplus_blocking) != 0; }) &&
            device_idle() && free_next(Shelf::surplus_blocking)) {
     }
 }

@@ -2,7 +2,8 @@
 // The part of a context's pool that all threads share. It decides when, and on which thread, memory is freed:
 // - what waits for a fence is given back by whoever first sees it pass, at the latest the release thread;
 // - a free that cannot wait for a kernel runs on the release thread, unless it is short;
-// - a free that may wait for kernels runs only on a caller's thread: in trim(), or when the device is idle.
+// - a free that may wait for kernels runs only on a caller's thread: in trim(), or in a tidy_now() that
+//   finds the device idle. Never in an unbind: asking breaks graph captures, and the answer may be stale.
 #pragma once
 
 #include <atomic>
@@ -58,14 +59,14 @@ public:
 
     bool has_surplus() const { return has_surplus_.load(std::memory_order_relaxed); }
 
-    // Frees surplus blocks as far as that waits for no kernel. A busy device is asked again only after a
-    // while, or once there is more to free.
+    // Frees the surplus blocks whose release cannot wait for a kernel.
     void tidy() noexcept {
         if (has_surplus())
             free_surplus(false);
     }
 
-    // For callers that go to the driver anyway: asks the device in any case, and fences the unordered spans.
+    // For callers that go to the driver anyway: frees the others too if the device is idle, and fences the
+    // unordered spans.
     void tidy_now() noexcept {
         if (parked_.load(std::memory_order_relaxed) != nullptr)
             fence_parked();

@@ -76,12 +76,54 @@ umsh_status destroy_after_new_event(const Context &context, umsh_object *object,
 void a_large_binding_goes_back_without_asking(void ** /*state*/) {
     const Context context = open_with_pool();
     launch::Program program(context.get(), memory_kernels);
-    Memory memory = bind(context, 320 * mib);
-    program.run("increment", 1, 1, memory, uint64_t{1});
-    const uint64_t before = resident_bytes();
-    memory.reset();
-    assert_true(eventually([&] { return resident_bytes() < before - 240 * mib; }));
+    for (const bool after_queue : {false, true}) {
+        Memory memory = bind(context, 320 * mib);
+        program.run("increment", 1, 1, memory, uint64_t{1});
+        const uint64_t before = resident_bytes();
+        if (after_queue)
+            assert_ok(umsh_destroy_after(memory.release(), nullptr));
+        memory.reset();
+        assert_true(eventually([&] { return resident_bytes() < before - 240 * mib; }));
+    }
 }
+
+void used_bindings_go_back_beside_a_spinning_kernel(void ** /*state*/) {
+    const Context context = open_with_pool(UMSH_NONE);
+    launch::Program program(context.get(), memory_kernels);
+    std::vector<Memory> used;
+    for (const size_t size : {4 * kib, 16 * mib})
+        check_with_kernel(program, used.emplace_back(bind(context, size)));
+    const Memory word = bind(context, 8);
+    Spinner spinner(context, word);
+    used.clear();
+    const bool freed = eventually([&] { return usage(context).awaiting_release == 0; });
+    spinner.finish();
+    assert_true(freed);
+}
+
+#ifdef HAVE_CUDA
+void unbind_leaves_a_graph_capture_intact(void ** /*state*/) {
+    const Context context = open_with_pool(UMSH_NONE);
+    umsh_cuda_report cuda{sizeof cuda};
+    if (umsh_cuda_info(context.get(), &cuda) != UMSH_OK)
+        skip();
+    std::vector<Memory> earlier;
+    for (const umsh_bind_options &options : usable_routes(context))
+        for (const size_t size : {4 * kib, 3 * mib})
+            earlier.push_back(bind(context, size, options));
+    earlier.push_back(bind(context, 128 * mib));
+    const uint64_t before = resident_bytes();
+
+    CUDA_CALL(cuCtxSetCurrent, cuda.context);
+    CUDA_CALL(cuStreamBeginCapture, cuda.stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    earlier.clear();
+    const bool freed = eventually([&] { return resident_bytes() < before - 96 * mib; });
+    CUgraph graph = nullptr;
+    CUDA_CALL(cuStreamEndCapture, cuda.stream, &graph);
+    CUDA_CALL(cuGraphDestroy, graph);
+    assert_true(freed);
+}
+#endif
 
 void unbind_does_not_wait_for_a_spinning_kernel(void ** /*state*/) {
     const Context context = open_with_pool(UMSH_NONE);
@@ -223,6 +265,10 @@ void a_failed_deferral_leaves_the_handle_with_the_caller(void ** /*state*/) {
 int run_release_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_large_binding_goes_back_without_asking),
+        cmocka_unit_test(used_bindings_go_back_beside_a_spinning_kernel),
+#ifdef HAVE_CUDA
+        cmocka_unit_test(unbind_leaves_a_graph_capture_intact),
+#endif
         cmocka_unit_test(unbind_does_not_wait_for_a_spinning_kernel),
         cmocka_unit_test(other_queues_run_on_after_such_an_unbind),
         cmocka_unit_test(hand_to_cpu_times_out_and_can_be_repeated),

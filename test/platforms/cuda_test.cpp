@@ -81,6 +81,18 @@ void nothing_stalls_behind_a_resident_kernel(const Model & /*model*/) {
     assert_int_equal(calls("cuMemFreeHost"), 1);
 }
 
+// Asking would invalidate a graph capture. The stand-in has no second context, so each of these frees blocks.
+void unbind_never_asks_whether_the_device_is_idle(const Model & /*model*/) {
+    const Context context = open_context({.pool_limit = UMSH_NONE});
+    for (const umsh_route route : {UMSH_ROUTE_REGISTERED, UMSH_ROUTE_PINNED, UMSH_ROUTE_MANAGED}) {
+        Memory memory = make_binding(context, 4 * mebibyte, {.route = route});
+        forget_calls();
+        memory.reset();
+        assert_int_equal(calls(), 0);
+        assert_int_equal(usage_of(context).awaiting_release, 0);
+    }
+}
+
 void host_vmm_is_freed_beside_a_resident_kernel(const Model & /*model*/) {
     const Context context = open_context({.pool_limit = UMSH_NONE});
     const ResidentKernel kernel(queue_of(context));
@@ -184,6 +196,7 @@ std::vector<Case> cuda_cases() {
     return {STAND_IN_CASE(managed_memory_never_locks_the_cpu_out, {"orin"}),
             STAND_IN_CASE(managed_memory_is_not_reused_after_a_timeout, {"orin"}),
             STAND_IN_CASE(nothing_stalls_behind_a_resident_kernel, cuda_models),
+            STAND_IN_CASE(unbind_never_asks_whether_the_device_is_idle, {"orin"}),
             STAND_IN_CASE(host_vmm_is_freed_beside_a_resident_kernel, {"spark"}),
             STAND_IN_CASE(a_busy_device_leaves_the_backing_unverified, {"orin"}),
             STAND_IN_CASE(a_registration_is_retried_with_the_pool_freed, {"orin", "spark"}),
