@@ -84,7 +84,7 @@ UMSH_API umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bi
  */
 UMSH_API void umsh_unbind(umsh_memory *memory);
 
-/** Reports what @p memory really is. */
+/** Reports what @p memory really is. If its route's self-test was put off, first tries to run that. */
 UMSH_API umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *report);
 
 /** The CPU's address, valid until the binding is released. NULL for a null or inherited handle. */

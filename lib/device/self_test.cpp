@@ -29,7 +29,8 @@ constexpr uint64_t most_timing_polls = 1U << 22U;
 // How long the kernel waits for each request. All are well inside Intel's reset limit of 640 ms.
 constexpr std::array<uint64_t, 4> live_budgets_ns{2'000'000, 16'000'000, 128'000'000, 128'000'000};
 
-constexpr RouteCheck device_busy{.backing_method = "not tested: the application's kernels were in the way"};
+constexpr RouteCheck device_busy{.backing_method = "not tested: the application's kernels were in the way",
+                                 .provisional = true};
 constexpr RouteCheck no_scratch{.backing_method = "not tested: the library has no dma-buf of its own"};
 
 struct Record {
@@ -152,9 +153,9 @@ struct SelfTest::State {
     bool launched_before = false;
 
     // Every run shares one queue, so none can start while an abandoned one waits.
-    bool wait_until_idle() {
+    bool wait_until_idle(uint64_t timeout_ns) {
         for (auto &[variant, record] : records)
-            if (record.scratch != nullptr && !record.scratch->wait_until_idle(run_timeout_ns))
+            if (record.scratch != nullptr && !record.scratch->wait_until_idle(timeout_ns))
                 return false;
         return true;
     }
@@ -164,7 +165,7 @@ SelfTest::SelfTest() : state(std::make_unique<State>()) {}
 SelfTest::~SelfTest() = default;
 
 const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_uncached,
-                              umsh_cpu_cache cpu_cache) {
+                              umsh_cpu_cache cpu_cache, IfBusy if_busy) {
     if (route == UMSH_ROUTE_DMA_BUF)
         return no_scratch;
     const RouteFacts &facts = context.device->route(route);
@@ -176,7 +177,8 @@ const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_
     Record &record = state.records[{route, gpu_uncached, cpu_cache}];
     if (record.result)
         return *record.result;
-    if (!context.device->load_self_test() || !state.wait_until_idle())
+    if (!context.device->load_self_test() ||
+        !state.wait_until_idle(if_busy == IfBusy::wait ? run_timeout_ns : 0))
         return device_busy;
     if (record.scratch == nullptr)
         record.scratch = std::make_unique<Scratch>(context, route, gpu_uncached, cpu_cache);
@@ -195,9 +197,12 @@ const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_
         return device_busy;
     }
     // A second undecided result is final, so that a driver that serialises launches is not asked for ever.
-    std::optional<RouteCheck> &kept =
-        examination.undecided() && !record.provisional ? record.provisional : record.result;
-    return kept.emplace(examination.conclusion());
+    RouteCheck check = examination.conclusion();
+    check.provisional = examination.undecided() && !record.provisional;
+    if (check.provisional)
+        return record.provisional.emplace(check);
+    ++context.self_test.final_results;
+    return record.result.emplace(check);
 }
 
 void check_routes_ahead(umsh_context &context) {

@@ -2,6 +2,7 @@
 // What a route really does on this machine, found by running a kernel on scratch pages.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -21,6 +22,7 @@ struct RouteCheck {
     umsh_backing backing = UMSH_BACKING_UNVERIFIED;
     const char *backing_method = ""; // what was seen; it also explains a verdict other than `passed`
     uint32_t poll_ns = 1;            // what one poll by a kernel takes; never 0
+    bool provisional = false;        // another try may tell more
 };
 
 // A context's results, and the scratch mappings that it cannot free while a kernel may be running.
@@ -31,12 +33,17 @@ public:
 
     struct State;
     const std::unique_ptr<State> state;
+    std::atomic<unsigned> final_results{0};
 };
+
+// Whether a test waits for an earlier run that the application's kernels hold up.
+enum class IfBusy { wait, give_up };
 
 // For a route that the device has. The result lives as long as the context. umsh_open() tests the routes
 // ahead, so this rarely runs a kernel; it tries again only where the machine was too busy to tell.
 const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_uncached,
-                              umsh_cpu_cache cpu_cache = UMSH_CPU_CACHE_WRITE_BACK);
+                              umsh_cpu_cache cpu_cache = UMSH_CPU_CACHE_WRITE_BACK,
+                              IfBusy if_busy = IfBusy::wait);
 
 // Tests the routes now, before the user's kernels can be in the way.
 void check_routes_ahead(umsh_context &context);

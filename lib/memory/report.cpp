@@ -40,6 +40,11 @@ umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *re
         ours.evidence = choice.evidence;
         ours.same_backing = choice.backing;
         ours.backing_method = choice.backing_method;
+        if (choice.provisional) {
+            const umsh::RouteCheck &check = umsh::check_again(*binding.context, choice);
+            ours.same_backing = check.backing;
+            ours.backing_method = check.backing_method;
+        }
         ours.direct_io = binding.direct_io() ? 1 : 0;
         ours.zeroed = binding.zeroed ? 1 : 0;
         umsh::write_report(report, ours);

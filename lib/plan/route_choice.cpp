@@ -7,7 +7,6 @@
 #include <umsh/names.h>
 
 #include "context.h"
-#include "device/self_test.h"
 #include "extensions/module_pages.h"
 #include "plan/platform.h"
 #include "plan/request.h"
@@ -22,11 +21,12 @@ constexpr umsh_evidence module_evidence = UMSH_EVIDENCE_OBSERVED;
 constexpr umsh_evidence module_evidence = UMSH_EVIDENCE_GUARANTEED;
 #endif
 
-const RouteCheck &check_binding(umsh_context &context, const plan::Binding &binding) {
+const RouteCheck &check_binding(umsh_context &context, const plan::Binding &binding,
+                                IfBusy if_busy = IfBusy::wait) {
     const bool gpu_uncached = (binding.traits & plan::gpu_uncached_flag) != 0;
     const umsh_cpu_cache cpu_cache =
         plan::cpu_uncached(binding) ? binding.cpu_cache.value : UMSH_CPU_CACHE_WRITE_BACK;
-    return check_route(context, binding.route, gpu_uncached, cpu_cache);
+    return check_route(context, binding.route, gpu_uncached, cpu_cache, if_busy);
 }
 
 // Stands in for plan::Nominal with what the driver and the self-test say.
@@ -38,6 +38,7 @@ struct RealDevice {
     bool allow_observed = context.options.allow_observed != 0;
     bool with_module = false; // own pages get the CPU cache mode that was asked for
     std::optional<Error> first_failure{};
+    bool provisional = false;
 
     plan::Binding adapt(plan::Binding row) const {
         if (facts.kind == UMSH_DEVICE_CPU) { // kernels are ordinary threads
@@ -84,9 +85,10 @@ struct RealDevice {
         }
     }
 
-    plan::Objections test(const plan::Binding &binding, const RouteFacts &route) const {
+    plan::Objections test(const plan::Binding &binding, const RouteFacts &route) {
         // A copy made at a hand-over is reported. One made behind the caller's back is a broken promise.
         const RouteCheck &check = check_binding(context, binding);
+        provisional |= check.provisional;
         if (check.boundary == Verdict::failed || (check.backing == UMSH_BACKING_NO && !route.needs_hand_over))
             return {.vetoed = check.backing_method};
         return {.running_kernel = live_objection(binding, route, check)};
@@ -144,6 +146,7 @@ plan::Plan select_or_refuse(RealDevice &device) {
 
 RouteChoice make_choice(umsh_context &context, const RouteRequest &request) {
     check_request(request);
+    const unsigned final_results = context.self_test.final_results;
     RealDevice device{context, request};
     plan::Plan plan = select_or_refuse(device);
     if (device.on_pcie() && plan::gpu_rereads(request.purpose))
@@ -168,7 +171,9 @@ RouteChoice make_choice(umsh_context &context, const RouteRequest &request) {
             .backing_method = check.backing_method,
             .poll_ns = check.poll_ns,
             .wait_limit_ns = device.wait_limit_ns(),
-            .plan = plan};
+            .plan = plan,
+            .provisional = device.provisional,
+            .final_results = final_results};
 }
 
 // Four bits a field. A value that does not fit, and so is invalid, gives a key that no entry has.
@@ -196,7 +201,8 @@ const RouteChoice *RouteCache::find(uint64_t key) const {
 
 const RouteChoice &RouteCache::add(uint64_t key, const RouteChoice &choice) {
     const std::lock_guard lock(mutex_);
-    if (const RouteChoice *first = find(key))
+    if (const RouteChoice *first = find(key);
+        first != nullptr && first->final_results >= choice.final_results)
         return *first;
     std::atomic<const Entry *> &bucket = buckets_[key % buckets_.size()];
     entries_.push_front({key, bucket.load(std::memory_order_relaxed), choice});
@@ -206,9 +212,14 @@ const RouteChoice &RouteCache::add(uint64_t key, const RouteChoice &choice) {
 
 const RouteChoice &choose_route(umsh_context &context, const RouteRequest &request) {
     const uint64_t key = key_of(request);
-    if (const RouteChoice *known = context.routes.find(key))
+    const RouteChoice *known = context.routes.find(key);
+    if (known != nullptr && (!known->provisional || known->final_results == context.self_test.final_results))
         return *known;
     return context.routes.add(key, make_choice(context, request));
+}
+
+const RouteCheck &check_again(umsh_context &context, const RouteChoice &choice) {
+    return check_binding(context, choice.plan.binding, IfBusy::give_up);
 }
 
 } // namespace umsh

@@ -9,6 +9,8 @@
 
 #include <umsh/plan_rules.h>
 
+#include "device/self_test.h"
+
 namespace umsh {
 
 using RouteRequest = plan::Request;
@@ -29,12 +31,16 @@ struct RouteChoice {
     uint32_t poll_ns = 0;                  // what one poll by a kernel took in the self-test
     uint64_t wait_limit_ns = UMSH_FOREVER; // the longest that a kernel may spin
     plan::Plan plan;                       // what the policies follow
+    bool provisional = false;              // it rests on a self-test that was put off or undecided
+    unsigned final_results = 0;            // how many the self-test had before it was made
 };
 
 // A context's choices so far. It only grows, so readers need no lock.
 class RouteCache {
 public:
     const RouteChoice *find(uint64_t key) const;
+
+    // A choice made with more of the self-test's results hides the earlier one.
     const RouteChoice &add(uint64_t key, const RouteChoice &choice);
 
 private:
@@ -50,7 +56,11 @@ private:
 };
 
 // Fails with UMSH_UNSUPPORTED, naming what is missing, or UMSH_INVALID_ARGUMENT for an unknown value. The
-// result lives as long as the context, and asking again takes no lock and makes no driver call.
+// result lives as long as the context, and asking again takes no lock and makes no driver call,
+// but that a provisional choice is made anew once the self-test has more to say.
 const RouteChoice &choose_route(umsh_context &context, const RouteRequest &request);
+
+// For a provisional choice: runs its route's self-test, unless the same kernels are still in the way.
+const RouteCheck &check_again(umsh_context &context, const RouteChoice &choice);
 
 } // namespace umsh

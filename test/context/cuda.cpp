@@ -106,13 +106,15 @@ void the_applications_resident_kernel_does_not_hang_the_first_open(void **state)
     CUDA_CALL(cuLaunchKernel, reside, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr);
 
     const auto context = open_with({.struct_size = sizeof(umsh_open_options), .cuda_context = own.handle});
-    const auto untested = report_of(umsh_binding_info, launch::bind(context.get(), 64).get());
+    const auto early = launch::bind(context.get(), 64);
+    const auto untested = report_of(umsh_binding_info, early.get());
     const CUresult meanwhile = CUDA_FUNCTION(cuStreamQuery)(stream);
     __atomic_store_n(words, 1, __ATOMIC_RELEASE);
     CUDA_CALL(cuStreamSynchronize, stream);
     assert_int_equal(meanwhile, CUDA_ERROR_NOT_READY);
     assert_int_equal(untested.scope, UMSH_SCOPE_RUNNING_KERNEL);
     assert_int_equal(untested.same_backing, UMSH_BACKING_UNVERIFIED);
+    assert_int_equal(report_of(umsh_binding_info, early.get()).same_backing, UMSH_BACKING_YES);
 
     const umsh_bind_options pinned{.struct_size = sizeof pinned, .route = UMSH_ROUTE_PINNED};
     assert_int_equal(

@@ -112,6 +112,22 @@ void a_busy_device_leaves_the_backing_unverified(const Model & /*model*/) {
     assert_int_equal(report_of(make_binding(context, 4096, registered).get()).same_backing, UMSH_BACKING_YES);
 }
 
+void a_report_runs_the_test_that_was_put_off(const Model &model) {
+    for (const Sharing sharing : {Sharing::coherent, Sharing::copied_at_launch}) {
+        Model machine = model;
+        machine.at_best = sharing;
+        install(machine);
+        std::optional<ResidentKernel> kernel(nullptr);
+        const Context context = open_context();
+        const Memory early = make_binding(context, 4096, registered);
+        assert_int_equal(report_of(early.get()).same_backing, UMSH_BACKING_UNVERIFIED);
+        kernel.reset();
+        const bool sound = sharing == Sharing::coherent;
+        assert_int_equal(report_of(early.get()).same_backing, sound ? UMSH_BACKING_YES : UMSH_BACKING_NO);
+        assert_int_equal(try_bind(context, 4096, registered), sound ? UMSH_OK : UMSH_UNSUPPORTED);
+    }
+}
+
 void a_registration_is_retried_with_the_pool_freed(const Model & /*model*/) {
     const Context context = open_context();
     make_binding(context, 2 * mebibyte, registered);
@@ -199,6 +215,7 @@ std::vector<Case> cuda_cases() {
             STAND_IN_CASE(unbind_never_asks_whether_the_device_is_idle, {"orin"}),
             STAND_IN_CASE(host_vmm_is_freed_beside_a_resident_kernel, {"spark"}),
             STAND_IN_CASE(a_busy_device_leaves_the_backing_unverified, {"orin"}),
+            STAND_IN_CASE(a_report_runs_the_test_that_was_put_off, {"orin"}),
             STAND_IN_CASE(a_registration_is_retried_with_the_pool_freed, {"orin", "spark"}),
             STAND_IN_CASE(a_refused_import_is_reached_directly_or_fails, cuda_models),
             STAND_IN_CASE(a_display_watchdog_limits_waits, {"spark"}),
