@@ -90,12 +90,10 @@ Block::~Block() {
     madvise(mapping->host, size, MADV_DONTNEED);
 }
 
-PageFacts Block::page_facts() const {
+PageFacts Block::page_facts(PageCensus &census) const {
     const std::lock_guard lock(facts_mutex_);
-    if (now_ns() >= facts_expiry_ns_) {
-        facts_ = read_page_facts(mapping->host, size);
-        facts_expiry_ns_ = now_ns() + UMSH_SECOND;
-    }
+    if (now_ns() >= facts_.expiry_ns)
+        facts_ = census.facts_of(mapping->host, size, ready_ns);
     return facts_;
 }
 

@@ -63,11 +63,12 @@ struct Block {
     ~Block();
 
     // Read back at most once a second.
-    PageFacts page_facts() const;
+    PageFacts page_facts(PageCensus &census) const;
 
     std::unique_ptr<Pages> pages;     // null where the runtime allocates
     std::unique_ptr<Mapping> mapping; // destroyed first
     size_t size = 0;
+    uint64_t ready_ns = 0; // when it was mapped and faulted
     bool shared = false;
     bool release_blocks = false;
     bool on_runtime_heap = false; // as a CPU device's memory is: untouched at first, and kept by malloc after
@@ -82,7 +83,6 @@ struct Block {
 private:
     mutable std::mutex facts_mutex_;
     mutable PageFacts facts_;
-    mutable uint64_t facts_expiry_ns_ = 0;
 };
 
 // Claims nothing for pages that the kernel has set aside.

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "wait.h"
+
 namespace umsh {
 namespace {
 
@@ -81,6 +83,7 @@ Span *Pool::add_block(uint64_t kind, size_t size, const Fill &fill) {
     Blocks fresh(1);
     try {
         fill(fresh.front());
+        fresh.front().ready_ns = now_ns();
         Span *span = depot.with_heap([&](Heap &heap) { return heap.add(fresh, kind, size); });
         span->zeroed = span->block->pages && span->block->pages->zeroed;
         return span;

@@ -55,6 +55,7 @@ public:
     void close() noexcept;
 
     Depot depot;
+    PageCensus census;
 
 private:
     Shard &own_shard();

@@ -14,14 +14,14 @@ bool umsh_memory::direct_io() const {
 #endif
     // Direct I/O cannot pin a driver's own mapping.
     const bool allocated_here = pages() != nullptr && lease.span->kind != umsh::Span::foreign;
-    return !read_only && (allocated_here || lease.span->block->page_facts().known);
+    return !read_only && (allocated_here || lease.span->block->page_facts(context->pool.census).known);
 }
 
 umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *report) {
     return umsh::guard([&] {
         const umsh_memory &binding = umsh::checked(memory, "memory");
         const umsh::RouteChoice &choice = *binding.choice;
-        const umsh::PageFacts pages = binding.lease.span->block->page_facts();
+        const umsh::PageFacts pages = binding.lease.span->block->page_facts(binding.context->pool.census);
 
         umsh_binding_report ours{sizeof ours};
         ours.size = binding.size;

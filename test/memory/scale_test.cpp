@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // Many bindings, and large ones.
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <umsh/cuda.h>
 
 #ifdef HAVE_CUDA
@@ -50,6 +53,36 @@ void a_hundred_thousand_bindings_live_at_once(void ** /*state*/) {
     }
 }
 
+// The number that follows `label` at the start of a file.
+uint64_t first_figure(const char *path, const char *label) {
+    std::FILE *file = std::fopen(path, "re");
+    if (file == nullptr)
+        skip();
+    char line[128] = {};
+    assert_non_null(std::fgets(line, sizeof line, file));
+    std::fclose(file);
+    return std::strtoull(line + std::strlen(label), nullptr, 10);
+}
+
+void reports_on_many_large_bindings_share_a_reading(void ** /*state*/) {
+    constexpr size_t count = 200;
+    const Context context = open_with_pool();
+    std::vector<Memory> live(count);
+    for (Memory &memory : live)
+        memory = bind(context, 2 * mib);
+    const auto bytes_read_for = [&](auto first, auto last) {
+        const uint64_t before = first_figure("/proc/self/io", "rchar:");
+        std::for_each(first, last,
+                      [](const Memory &memory) { assert_int_equal(info(memory.get()).size, 2 * mib); });
+        return first_figure("/proc/self/io", "rchar:") - before;
+    };
+    // Each entry of smaps is about 1 KiB, so a reading for each binding would come to 20 MB.
+    assert_in_range(bytes_read_for(live.rbegin(), live.rend()), 1, 5 * mib);
+    // A newer binding is not described by that reading.
+    live.push_back(bind(context, 2 * mib));
+    assert_int_not_equal(bytes_read_for(live.end() - 1, live.end()) / kib, 0);
+}
+
 #ifdef HAVE_CUDA
 // Copies the whole binding into device memory with one call, and back after clearing it.
 void check_with_driver_copy(const umsh_cuda_report &cuda, const Memory &memory, size_t size) {
@@ -95,6 +128,7 @@ int run_scale_tests() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_million_mixed_binds_leave_memory_flat),
         cmocka_unit_test(a_hundred_thousand_bindings_live_at_once),
+        cmocka_unit_test(reports_on_many_large_bindings_share_a_reading),
         cmocka_unit_test(five_gibibytes_work_to_the_last_byte_or_name_the_limit),
     };
     return cmocka_run_group_tests_name("scale", tests, nullptr, nullptr);
