@@ -83,6 +83,26 @@ void reports_on_many_large_bindings_share_a_reading(void ** /*state*/) {
     assert_int_not_equal(bytes_read_for(live.end() - 1, live.end()) / kib, 0);
 }
 
+void the_pool_is_freed_to_rescue_a_bind(void ** /*state*/) {
+    const Context context = open_with_pool();
+    umsh_bind_options own_pages = defaults();
+    own_pages.attributes.page_size = UMSH_PAGES_BASE;
+    bind(context, 224 * mib, own_pages);
+    assert_int_equal(usage(context).pooled, 224 * mib);
+
+    // Room for the new binding only once the pooled one has gone.
+    rlimit usual{};
+    assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
+    const rlimit tight{first_figure("/proc/self/statm", "") * getpagesize() + 240 * mib, usual.rlim_max};
+    assert_int_equal(setrlimit(RLIMIT_AS, &tight), 0);
+    umsh_memory *bound = nullptr;
+    const umsh_status status = umsh_bind(context.get(), 256 * mib, &own_pages, &bound);
+    assert_int_equal(setrlimit(RLIMIT_AS, &usual), 0);
+    assert_ok(status);
+    const Memory memory(bound);
+    assert_int_equal(held(context), 256 * mib);
+}
+
 #ifdef HAVE_CUDA
 // Copies the whole binding into device memory with one call, and back after clearing it.
 void check_with_driver_copy(const umsh_cuda_report &cuda, const Memory &memory, size_t size) {
@@ -129,6 +149,7 @@ int run_scale_tests() {
         cmocka_unit_test(a_million_mixed_binds_leave_memory_flat),
         cmocka_unit_test(a_hundred_thousand_bindings_live_at_once),
         cmocka_unit_test(reports_on_many_large_bindings_share_a_reading),
+        cmocka_unit_test(the_pool_is_freed_to_rescue_a_bind),
         cmocka_unit_test(five_gibibytes_work_to_the_last_byte_or_name_the_limit),
     };
     return cmocka_run_group_tests_name("scale", tests, nullptr, nullptr);
