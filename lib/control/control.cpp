@@ -86,7 +86,13 @@ umsh_handle Control::cuda_handle() const {
 }
 
 void Control::check_alive() const {
-    context().device->poll();
+    try {
+        context().device->poll();
+    } catch (const Error &error) {
+        if (error.status == UMSH_DEVICE_LOST)
+            found_lost_ = true;
+        throw;
+    }
     if (peer_gone())
         fail(UMSH_PEER_GONE, "peer gone");
 }
@@ -156,6 +162,8 @@ umsh_status HostTimer::pause(umsh_timer *timer) noexcept {
         if (self.found_gone_)
             return UMSH_PEER_GONE;
         const umsh_status status = self.wait_.pause() ? UMSH_OK : UMSH_TIMEOUT;
+        if (status == UMSH_TIMEOUT)
+            self.control_.recall_loss();
         const bool spinning = status == UMSH_OK && !self.wait_.sleeping();
         return spinning || !self.control_.has_peers() ? status : self.check_peers(status);
     });

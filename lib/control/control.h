@@ -67,6 +67,12 @@ public:
     // Fails if no wait can succeed any more, because the device is lost or the peer has gone.
     void check_alive() const;
 
+    // A try with no time to wait calls no driver, but must still fail once a watch has found the device lost.
+    void recall_loss() const {
+        if (found_lost_.load(std::memory_order_relaxed))
+            check_alive();
+    }
+
     bool has_peers() const { return peers_ != nullptr; }
 
     // The end that ends the waits of `side`.
@@ -99,6 +105,7 @@ private:
     const std::shared_ptr<Peers> peers_;
     const std::unique_ptr<OwnLine> gpu_line_;
     mutable std::atomic<bool> lent_{false};
+    mutable std::atomic<bool> found_lost_{false};
     mutable std::mutex turn_;
     mutable Watch watch_{*this};
 };

@@ -147,6 +147,7 @@ void a_faulted_kernel_is_a_lost_device(void **state) {
     for (const auto &[object, wait] : stuck.waits)
         assert_fails(wait(PATIENCE), UMSH_DEVICE_LOST, "");
     assert_true(readable(fd, 30'000));
+    assert_fails(umsh_wait(stuck.signal.get(), 1, 0), UMSH_DEVICE_LOST, "");
 }
 
 } // namespace
