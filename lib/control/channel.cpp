@@ -82,40 +82,16 @@ umsh_status explain_loans(umsh_status status) {
                : status;
 }
 
-void prefetch_for_writing(const void *address) {
-#if defined(__x86_64__)
-    asm volatile("prefetchw (%0)"
-                 :
-                 : "r"(address)); // the builtin needs a compiler flag to be more than a read
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
-
-// While the reply is awaited, takes the next slot's lines into this core's cache, ready for writing.
-void prepare_next_slot(const umsh_endpoint &end) {
-    const uint32_t words = umsh_words_for(end.descriptor.message_size);
-    if (!umsh_has(&end, UMSH_LAYOUT_TAGGED) || words > umsh_words_for(largest_tagged_by_default) ||
-        umsh_claim_room(end.state) <= 0)
-        return;
-    const uint64_t *slot = umsh_tagged_slot(&end, umsh_claim_next(end.state), words);
-    for (uint32_t word = words <= 8 ? words : 0; word < words; word += 8)
-        prefetch_for_writing(slot + word);
-}
-
 umsh_status send(umsh_channel *handle, const void *messages, size_t size, size_t count, uint64_t timeout_ns,
                  size_t &sent, bool ordered) {
     return guard([&] {
         const umsh_channel &channel = checked_end(handle, true);
         const uint32_t message_size = checked_size(channel, messages, size, count);
         return explain_loans(retry(channel, timeout_ns, [&](umsh_endpoint &end, const umsh_timer &) {
-            const umsh_status status = take_step(channel, end, [&] {
+            return take_step(channel, end, [&] {
                 return umsh_channel_try_send_all(&end, umsh_bytes_at(messages), message_size, count, &sent,
                                                  ordered);
             });
-            if (status == UMSH_OK)
-                prepare_next_slot(end);
-            return status;
         }));
     });
 }

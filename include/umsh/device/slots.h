@@ -117,6 +117,12 @@ UMSH_INLINE bool umsh_tagged_unpack(uint64_t loaded, uint64_t tag, umsh_bytes me
     return true;
 }
 
+/* The leading words of a long message that a lone CPU thread moves in a tight loop: they are adjacent and
+ * full. */
+UMSH_INLINE uint32_t umsh_tagged_bulk(umsh_share share, uint32_t words) {
+    return UMSH_PORT_WORDS_IN_FLIGHT == 1 && share.width == 1 && words > 8 ? words - 1 : 0;
+}
+
 /* Writes a run of messages of `size` bytes, which begin at `offset`; with a size of 0, its marks. The team's
  * first thread writes the first word. */
 UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_bytes messages, size_t offset,
@@ -128,10 +134,14 @@ UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_
     for (uint32_t message = share.first_message; message < run.count; message += share.groups) {
         UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words);
         const uint64_t tag = umsh_tag(end, run.first + message);
+        const size_t at = offset + (size_t)message * size;
+        const uint32_t bulk = umsh_tagged_bulk(share, words);
         UMSH_UNROLL_SHORT
-        for (uint32_t word = share.first_word; word < words; word += share.width)
-            umsh_port_store(slot + ((size_t)word << shift),
-                            tag | umsh_tagged_pack(messages, offset + (size_t)message * size, size, word));
+        for (size_t word = 0; word < bulk; ++word)
+            umsh_port_store(slot + word, tag | umsh_tagged_pack(messages, at + word * 7, 8, 0));
+        UMSH_UNROLL_SHORT
+        for (uint32_t word = bulk + share.first_word; word < words; word += share.width)
+            umsh_port_store(slot + ((size_t)word << shift), tag | umsh_tagged_pack(messages, at, size, word));
     }
 }
 
@@ -139,8 +149,13 @@ UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_
 UMSH_INLINE bool umsh_tagged_read_slot(const UMSH_SHARED uint64_t *slot, uint32_t shift, uint64_t tag,
                                        umsh_share share, umsh_bytes messages, size_t offset, uint32_t size) {
     const uint32_t words = umsh_words_for(size);
+    const uint32_t bulk = umsh_tagged_bulk(share, words);
     UMSH_UNROLL_SHORT
-    for (uint32_t base = share.first_word; base < words; base += share.in_flight * share.width) {
+    for (size_t word = 0; word < bulk; ++word)
+        if (!umsh_tagged_unpack(umsh_port_load(slot + word), tag, messages, offset + word * 7, 8, 0))
+            return false;
+    UMSH_UNROLL_SHORT
+    for (uint32_t base = bulk + share.first_word; base < words; base += share.in_flight * share.width) {
         uint64_t loaded[UMSH_PORT_WORDS_IN_FLIGHT];
         UMSH_UNROLL
         for (uint32_t i = 0; i < UMSH_PORT_WORDS_IN_FLIGHT; ++i)
