@@ -19,8 +19,9 @@ template <bool fenced>
 __global__ void push(Message *slots, uint64_t *tail, uint64_t *on_gpu, uint32_t senders, uint32_t each) {
     const uint64_t sender = blockIdx.x * blockDim.x + threadIdx.x;
     for (uint32_t i = 0; sender < senders && i < each; ++i) {
+        const uint64_t limit = on_gpu[line] + ring_slots;
         const uint64_t position = DeviceWord(on_gpu[0]).fetch_add(1, cuda::memory_order_relaxed);
-        if (position >= on_gpu[line] + ring_slots) {
+        if (position >= limit) {
             uint64_t seen = 0;
             if (!device_spin([&] {
                     return position <
