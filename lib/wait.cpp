@@ -29,11 +29,6 @@ void relax_cpu() {
 
 } // namespace
 
-uint64_t now_ns() {
-    return static_cast<uint64_t>(
-        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
-}
-
 uint64_t nap_ns(uint64_t waited_ns) {
     return std::clamp(waited_ns / 16, shortest_nap_ns, longest_nap_ns);
 }

@@ -2,6 +2,7 @@
 // How the CPU waits for something that cannot wake it: spin, then sleep in growing naps.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 
 #include <umsh/status.h>
@@ -10,7 +11,10 @@ struct umsh_context;
 
 namespace umsh {
 
-uint64_t now_ns();
+inline uint64_t now_ns() {
+    return static_cast<uint64_t>(
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+}
 
 // The sleep between polls, after `waited_ns` without news. It adds at most a sixteenth to the wait.
 uint64_t nap_ns(uint64_t waited_ns);

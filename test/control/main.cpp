@@ -12,8 +12,18 @@ int run_channel_stream_tests();
 int run_waiting_tests();
 int run_fault_tests();
 
+namespace {
+
+int run_all_but_fault() {
+    return run_signal_tests() + run_guard_tests() + run_channel_rule_tests() + run_channel_stream_tests() +
+           run_waiting_tests();
+}
+
+} // namespace
+
 int main(int count, char **arguments) {
-    const std::map<std::string_view, int (*)()> groups{{"signal", run_signal_tests},
+    const std::map<std::string_view, int (*)()> groups{{"all", run_all_but_fault},
+                                                       {"signal", run_signal_tests},
                                                        {"guard", run_guard_tests},
                                                        {"channel-rules", run_channel_rule_tests},
                                                        {"channel-stream", run_channel_stream_tests},

@@ -10,8 +10,8 @@ test_control = executable(
   dependencies: [test_dep, launch_dep],
 )
 foreach device : test_devices
-  groups = ['signal', 'guard', 'channel-rules', 'channel-stream', 'waiting']
-  foreach group : groups + (device['name'] == 'cuda' ? ['fault'] : [])
+  # One process, since some runtimes take long to build the kernels. A fault spoils its process for good.
+  foreach group : device['name'] == 'cuda' ? ['all', 'fault'] : ['all']
     test(
       'control-@0@-@1@'.format(group, device['name']),
       test_control,
@@ -19,7 +19,7 @@ foreach device : test_devices
       env: device['env'] + ['CUDA_MODULE_LOADING=LAZY'],
       suite: ['control'] + device['suites'],
       is_parallel: false,
-      timeout: 600,
+      timeout: 900,
     )
   endforeach
 endforeach
