@@ -190,5 +190,5 @@ int run_channel_rule_tests() {
         cmocka_unit_test(a_receiver_returns_loans_in_order),
         cmocka_unit_test(a_corrupt_index_is_an_error),
     };
-    return cmocka_run_group_tests_name("channel rules", tests, open_device, close_device);
+    return cmocka_run_group_tests_name("channel rules", tests, open_device, nullptr);
 }

@@ -219,5 +219,5 @@ int run_channel_stream_tests() {
         cmocka_unit_test(any_channel_relays_any_bytes),
         cmocka_unit_test(a_kernel_works_on_borrowed_slots),
     };
-    return cmocka_run_group_tests_name("channel streams", tests, open_device, close_device);
+    return cmocka_run_group_tests_name("channel streams", tests, open_device, nullptr);
 }

@@ -91,13 +91,13 @@ inline Device &device_of(void **state) {
     return *static_cast<Device *>(*state);
 }
 
-inline int open_device(void **state) {
-    *state = new Device;
-    return 0;
-}
+// Kept from group to group, with its built kernels. main() closes it.
+inline std::unique_ptr<Device> kept_device;
 
-inline int close_device(void **state) {
-    delete &device_of(state);
+inline int open_device(void **state) {
+    if (!kept_device)
+        kept_device = std::make_unique<Device>();
+    *state = kept_device.get();
     return 0;
 }
 

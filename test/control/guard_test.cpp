@@ -193,5 +193,5 @@ int run_guard_tests() {
         cmocka_unit_test(a_busy_cpu_does_not_starve_the_gpu),
         cmocka_unit_test(the_side_that_asked_first_goes_first),
     };
-    return cmocka_run_group_tests_name("guard", tests, open_device, close_device);
+    return cmocka_run_group_tests_name("guard", tests, open_device, nullptr);
 }

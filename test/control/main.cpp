@@ -36,5 +36,7 @@ int main(int count, char **arguments) {
     }
     if (count > 2)
         cmocka_set_test_filter(arguments[2]);
-    return group->second();
+    const int failures = group->second();
+    test::kept_device.reset();
+    return failures;
 }

@@ -195,5 +195,5 @@ int run_signal_tests() {
         cmocka_unit_test(the_device_reports_its_control_operations),
         cmocka_unit_test(objects_outlive_their_context_and_share_no_page_with_payload),
     };
-    return cmocka_run_group_tests_name("signal", tests, open_device, close_device);
+    return cmocka_run_group_tests_name("signal", tests, open_device, nullptr);
 }

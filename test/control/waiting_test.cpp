@@ -160,11 +160,11 @@ int run_waiting_tests() {
         cmocka_unit_test(a_descriptor_wakes_once_the_cpu_need_not_wait),
         cmocka_unit_test(a_descriptor_follows_plain_slots_and_a_close),
     };
-    return cmocka_run_group_tests_name("waiting", tests, open_device, close_device);
+    return cmocka_run_group_tests_name("waiting", tests, open_device, nullptr);
 }
 
 // In a process of its own, since the fault is permanent.
 int run_fault_tests() {
     const CMUnitTest tests[] = {cmocka_unit_test(a_faulted_kernel_is_a_lost_device)};
-    return cmocka_run_group_tests_name("fault", tests, open_device, close_device);
+    return cmocka_run_group_tests_name("fault", tests, open_device, nullptr);
 }
