@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t lap_bit = uint64_t{1} << 63;
 
 __host__ __device__ uint64_t lap_of(uint64_t position) {
-    return position / ring_slots % 2 == 0 ? lap_bit : 0;
+    return ~position / ring_slots * lap_bit;
 }
 
 // Slots are claimed in device memory, where the tail is cached too, and a bit in the message commits its
@@ -18,10 +18,11 @@ __host__ __device__ uint64_t lap_of(uint64_t position) {
 template <bool fenced>
 __global__ void push(Message *slots, uint64_t *tail, uint64_t *on_gpu, uint32_t senders, uint32_t each) {
     const uint64_t sender = blockIdx.x * blockDim.x + threadIdx.x;
-    for (uint32_t i = 0; sender < senders && i < each; ++i) {
-        const uint64_t limit = on_gpu[line] + ring_slots;
-        const uint64_t position = DeviceWord(on_gpu[0]).fetch_add(1, cuda::memory_order_relaxed);
-        if (position >= limit) {
+    if (sender >= senders)
+        return;
+    for (uint32_t i = 0; i < each; ++i) {
+        const uint64_t position = atomicAdd(reinterpret_cast<unsigned long long *>(on_gpu), 1);
+        if (position >= on_gpu[line] + ring_slots) {
             uint64_t seen = 0;
             if (!device_spin([&] {
                     return position <
