@@ -13,12 +13,13 @@ files_test = executable(
   export_dynamic: true,
 )
 
-# The arguments of each run, and its further suites. A sanitizer's own memory would spoil the page-cache figures.
+# The arguments of each run, and its further suites. A sanitizer's own memory would spoil the page-cache figures,
+# and the first run already takes it through all the code.
 files_runs = [
   [['disk', 'exactness', 'errors', 'fallbacks', 'map'], []],
-  [['tmpfs', 'exactness', 'errors', 'map'], []],
-  [['overlayfs', 'exactness', 'map'], []],
-  [['disk', 'another-user', 'exactness', 'fallbacks'], []],
+  [['tmpfs', 'exactness', 'errors', 'map'], ['unsanitized']],
+  [['overlayfs', 'exactness', 'map'], ['unsanitized']],
+  [['disk', 'another-user', 'exactness', 'fallbacks'], ['unsanitized']],
   [['disk', 'page-cache'], ['unsanitized']],
   [['disk', 'another-user', 'page-cache'], ['unsanitized']],
   [['overlayfs', 'another-user', 'page-cache', 'wrong-guesses'], ['slow']],
