@@ -167,9 +167,9 @@ void the_device_reports_its_control_operations(void **state) {
 void objects_outlive_their_context_and_share_no_page_with_payload(void ** /*state*/) {
     umsh_context *context = open_or_skip();
     const auto payload = launch::bind(context, 64);
-    std::vector<Owner<umsh_signal>> signals;
-    for (int i = 0; i < 10'000; ++i)
-        signals.push_back(launch::make<umsh_signal>(umsh_signal_create, context, UMSH_TO_GPU, nullptr));
+    std::vector<Owner<umsh_signal>> signals(10'000);
+    for (auto &signal : signals)
+        signal = launch::make<umsh_signal>(umsh_signal_create, context, UMSH_TO_GPU, nullptr);
     umsh_close(context);
     const auto page_of = [](const void *address) { return reinterpret_cast<uintptr_t>(address) / 4096; };
     for (size_t i = 0; i < signals.size(); ++i) {

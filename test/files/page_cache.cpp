@@ -16,7 +16,10 @@ namespace {
 // The system may reclaim any page at any moment, whereas the library would fail every time.
 template <typename Attempt>
 bool ever(const Attempt &attempt) {
-    return attempt() || attempt() || attempt() || attempt();
+    for (int tries = 0; tries < 4; ++tries)
+        if (attempt())
+            return true;
+    return false;
 }
 
 void the_default_reads_cached_parts_from_the_cache_and_the_rest_directly(void **state) {

@@ -196,7 +196,7 @@ UMSH_INLINE uint32_t umsh_tagged_read_share(const umsh_endpoint *end, umsh_run r
 
 /* The words of a message that each member of a team can hold in registers. */
 UMSH_INLINE uint32_t umsh_words_in_hand(umsh_team team) {
-    return UMSH_IS_THREAD(team) ? UMSH_PORT_WORDS_IN_FLIGHT : 1;
+    return umsh_least(UMSH_PORT_WORDS_IN_FLIGHT, UMSH_IS_THREAD(team) ? ~0U : 1);
 }
 
 /* Whether each member of the team gets at most one word of a message. */
