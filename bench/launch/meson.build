@@ -32,12 +32,13 @@ if have_cuda
     output: '@PLAINNAME@.o',
     depfile: '@PLAINNAME@.d',
   )
+  toolkit = import('fs').parent(nvcc.full_path()) / '..'
   # Static, so that programs start where there is no toolkit or driver.
   cuda_runtime_dep = declare_dependency(
     dependencies: [
       meson.get_compiler('cpp').find_library(
         'cudart_static',
-        dirs: import('fs').parent(nvcc.full_path()) / '..' / 'lib64',
+        dirs: [toolkit / 'lib64', toolkit / 'lib'],
       ),
       meson.get_compiler('cpp').find_library('dl'),
       meson.get_compiler('cpp').find_library('rt'),
