@@ -17,7 +17,9 @@ test_faults = executable(
   override_options: unoptimised,
 )
 foreach group : ['structs', 'sequences'] + (have_cuda ? ['orin', 'spark'] : []) + (have_opencl ? ['raptor-lake', 'lunar-lake'] : [])
-  test('faults-' + group, test_faults, args: group, suite: 'faults', timeout: 300)
+  # Lunar Lake's sweep is the longest, and goes through the code that Raptor Lake's does.
+  suites = group == 'lunar-lake' ? ['faults', 'unsanitized'] : ['faults']
+  test('faults-' + group, test_faults, args: group, suite: suites, timeout: 300)
 endforeach
 
 test('faults-coverage', find_program('coverage'), args: [meson.project_source_root() / 'include/umsh', files('operations.cpp', 'structs_test.cpp')], suite: 'faults')
