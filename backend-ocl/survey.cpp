@@ -188,6 +188,8 @@ void describe_routes(const Queries &device, Survey &survey) {
 
 std::string build_options_of(const Queries &device, const Survey &survey) {
     std::string options = device.is_opencl_3() ? "-cl-std=CL3.0" : "-cl-std=CL1.2";
+    if (survey.facts.kind == UMSH_DEVICE_CPU)
+        options += " -DUMSH_PORT_DELEGATES";
     if (survey.intel_gpu) {
         options += " -DUMSH_INTEL_GPU";
         if (survey.facts.architecture >= first_lsc_ip_version)

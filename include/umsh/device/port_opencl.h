@@ -2,6 +2,9 @@
 /** @file
  * The OpenCL C port. See port.h. The build options define `UMSH_INTEL_GPU` on Intel's GPUs, whose atomics do
  * not reach the CPU, and `UMSH_INTEL_LSC` on those that can choose caching for each access.
+ *
+ * On CPU devices they define `UMSH_PORT_DELEGATES`: a group's first work-item then makes each call for all.
+ * Those runtimes miscompile barriers amid the protocols' branches, and run work-items in turn anyway.
  */
 #ifndef UMSH_DEVICE_PORT_OPENCL_H
 #define UMSH_DEVICE_PORT_OPENCL_H
@@ -223,12 +226,6 @@ UMSH_INLINE bool umsh_port_own_swap_if(global uint64_t *word, uint64_t expected,
     return atom_cmpxchg(word, expected, value) == expected;
 }
 
-/* PoCL cannot compile barriers amid the protocols' branches. It runs a group's work-items in turn, so nothing
- * is lost when the first makes each call for all. */
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define UMSH_PORT_DELEGATES
-#endif
-
 typedef struct umsh_team {
     uint32_t rank;
     uint32_t size;
@@ -370,11 +367,8 @@ typedef struct umsh_timer {
 } umsh_timer;
 
 UMSH_INLINE umsh_timer umsh_port_timer(uint64_t timeout_ns, uint32_t poll_ns, umsh_team team) {
-    /* A try and its look at the cancel word are at least two loads. A CPU runs a team's members in turn. */
-    umsh_timer timer = {timeout_ns, 2 * (uint64_t)max(poll_ns, 1U)};
-#ifndef UMSH_INTEL_GPU
-    timer.try_ns *= team.size;
-#endif
+    /* A try and its look at the cancel word are at least two loads. */
+    const umsh_timer timer = {timeout_ns, 2 * (uint64_t)max(poll_ns, 1U)};
     return timer;
 }
 
