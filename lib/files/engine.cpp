@@ -199,7 +199,7 @@ void Load::read_through_cache(const Range &range, const Chunk &chunk) {
     const bool trust_samples = misjudged_ < most_misjudged && !range.source.sparse();
     std::optional<CacheKeeper> keeper;
     if (chunk.before.sampled && (has_cold_pages(chunk) || !trust_samples))
-        keeper.emplace(range.source, file, chunk.extent);
+        keeper.emplace(range.source, file, chunk);
     const bool guessing = chunk.before.sampled && !keeper;
     const uint64_t fetched = guessing ? bytes_fetched() : 0;
 

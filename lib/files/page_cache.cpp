@@ -134,8 +134,8 @@ void drop_new_pages(const Descriptor &file, const Chunk &chunk) {
             drop(file, run);
 }
 
-CacheKeeper::CacheKeeper(const Source &source, const Descriptor &file, Extent extent)
-    : file_(file), pages_(extent.in_whole_pages()) {
+CacheKeeper::CacheKeeper(const Source &source, const Descriptor &file, const Chunk &chunk)
+    : file_(file), pages_(chunk.extent.in_whole_pages()) {
     map_if_possible(view_, source, file, pages_);
     if (!view_)
         return;
@@ -143,11 +143,19 @@ CacheKeeper::CacheKeeper(const Source &source, const Descriptor &file, Extent ex
     // A page's neighbours are those in its aligned block of addresses.
     const auto begin = reinterpret_cast<uintptr_t>(view_->address);
     const size_t block = std::max(fault_around, base_page());
-    for (uintptr_t page = begin; page < begin + pages_.size(); page = round_up(page + 1, block))
-        if (touch(view_->address + (page - begin)) == Touch::failed) {
+    bool all_cached = true;
+    for (uintptr_t page = begin; page < begin + pages_.size(); page = round_up(page + 1, block)) {
+        const Touch found = touch(view_->address + (page - begin));
+        if (found == Touch::failed) {
             view_.reset();
             return;
         }
+        all_cached = all_cached && found == Touch::was_cached;
+    }
+    // Cold at the survey and whole now: our reads are carrying on an earlier reader's readahead, which would
+    // otherwise fill the cache with the rest of the file.
+    if (all_cached && !chunk.before.cold.empty())
+        madvise(view_->address, view_->size, MADV_DONTNEED);
 }
 
 CacheKeeper::~CacheKeeper() {

@@ -42,7 +42,7 @@ void drop_new_pages(const Descriptor &file, const Chunk &chunk);
 // kernel maps the cached neighbours of each page that faults, and drops no page that is mapped.
 class CacheKeeper {
 public:
-    CacheKeeper(const Source &source, const Descriptor &file, Extent extent);
+    CacheKeeper(const Source &source, const Descriptor &file, const Chunk &chunk);
     ~CacheKeeper();
 
 private:
