@@ -10,9 +10,17 @@ project(
 # Options and reports are meant to be initialised in part.
 add_project_arguments('-Wno-missing-field-initializers', '-Wshadow', language: ['c', 'cpp'])
 
+# A parent project gets the library alone, unless it asks for more.
+switch = {'auto': not meson.is_subproject(), 'true': true, 'false': false}
+build_tests = switch[get_option('tests')]
+build_bench = switch[get_option('bench')]
+build_examples = switch[get_option('examples')]
+docs_option = get_option('docs').disable_auto_if(meson.is_subproject())
+
 public_include = include_directories('include')
 lib_include = include_directories('lib')
 threads = dependency('threads')
+embed = find_program('lib/device/embed.py') # Turns a file into a C array.
 
 # Each part of the library adds to these.
 lib_sources = []
@@ -24,9 +32,10 @@ install_subdir('include/umsh', install_dir: get_option('includedir'))
 subdir('backend-cuda')
 subdir('backend-ocl')
 subdir('lib')
+subdir('cxx')
 subdir('kernel')
 subdir('bench')
 subdir('doc')
-if get_option('tests')
+if build_tests
   subdir('test')
 endif

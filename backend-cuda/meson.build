@@ -1,6 +1,3 @@
-# Turns a file into a C array. The OpenCL backend and the tools use it too.
-embed = find_program('../lib/device/embed.py')
-
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 cuda_version = '0'
 if nvcc.found()

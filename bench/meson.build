@@ -1,12 +1,12 @@
 subdir('launch') # The examples use its nvcc rule.
-if not get_option('bench') and not get_option('tests')
+if not build_bench and not build_tests
   subdir_done()
 endif
 subdir('harness')
 subdir('matrix')
 subdir('self_test')
 
-if not get_option('bench')
+if not build_bench
   subdir_done()
 endif
 subdir('tool')

@@ -1,3 +1,3 @@
-if get_option('examples')
+if build_examples
   subdir('examples')
 endif

@@ -23,7 +23,7 @@ foreach device : test_devices
     test(group + '-' + device['name'], test_interop, args: group, is_parallel: group != 'peers', kwargs: on_device)
   endforeach
 
-  if get_option('examples')
+  if build_examples
     test(
       'frame-pipeline-' + device['name'],
       with_device,

@@ -42,7 +42,7 @@ if have_kernel
     priority: 1,
     kwargs: in_guest,
   )
-  if get_option('examples') and have_opencl
+  if build_examples and have_opencl
     # vivid's last colour bar is black. An unwritten frame would be green.
     film = '"$1" 6 320 180 /dev/video0 > /dev/result && grep "#000000" /dev/result'
     test(

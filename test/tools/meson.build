@@ -23,7 +23,7 @@ foreach device : test_devices
   test('harness' + suffix, harness_test, kwargs: on_device)
   test('self-test' + suffix, self_test_test, is_parallel: false, kwargs: on_device)
 
-  if get_option('bench')
+  if build_bench
     test(
       'tools' + suffix,
       with_device,
@@ -33,7 +33,7 @@ foreach device : test_devices
     )
   endif
 
-  if get_option('examples')
+  if build_examples
     foreach example : examples_for_any + get_variable('examples_for_' + device['name'])
       test('example-' + example.name() + suffix, with_device, args: example, is_parallel: false, kwargs: on_device)
     endforeach

@@ -1,0 +1,1 @@
+# The header-only C++ wrapper.
