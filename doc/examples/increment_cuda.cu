@@ -1,29 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-// Increments an array in place from a CUDA kernel, with no copy.
+// Increments an array in place from a CUDA kernel.
 //
 //     nvcc -arch=native increment_cuda.cu $(pkg-config --cflags --libs umsh)
-#include <stdio.h>
-#include <stdlib.h>
-
 #include <umsh/cuda.h>
-#include <umsh/umsh.h>
+
+#include "check.h"
 
 __global__ void increment(uint32_t *numbers) {
     numbers[blockIdx.x * blockDim.x + threadIdx.x] += 1;
-}
-
-static void check(umsh_status status) {
-    if (status != UMSH_OK) {
-        fprintf(stderr, "%s: %s\n", umsh_status_name(status), umsh_error_message());
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void check_cuda(cudaError_t result) {
-    if (result != cudaSuccess) {
-        fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(result));
-        exit(EXIT_FAILURE);
-    }
 }
 
 int main() {
@@ -48,14 +32,13 @@ int main() {
     check(umsh_hand_to_gpu(memory, 0, UMSH_WHOLE, cuda.stream));
     increment<<<count / 256, 256, 0, cuda.stream>>>(static_cast<uint32_t *>(on_device));
     check_cuda(cudaGetLastError());
-    check(umsh_hand_to_cpu(memory, 0, UMSH_WHOLE, cuda.stream, 30 * UMSH_SECOND));
+    check(umsh_hand_to_cpu(memory, 0, UMSH_WHOLE, cuda.stream, PATIENCE));
 
-    size_t right = 0;
     for (uint32_t i = 0; i < count; ++i)
-        right += numbers[i] == i + 1;
-    printf("%zu of %zu numbers were incremented\n", right, count);
+        require(numbers[i] == i + 1, "a number was not incremented");
+    printf("%zu numbers were incremented\n", count);
 
     umsh_unbind(memory);
     umsh_close(context);
-    return right == count ? EXIT_SUCCESS : EXIT_FAILURE;
+    return EXIT_SUCCESS;
 }

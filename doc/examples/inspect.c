@@ -3,18 +3,7 @@
  *
  *     cc inspect.c $(pkg-config --cflags --libs umsh)
  */
-#include <stdio.h>
-#include <stdlib.h>
-
-#include <umsh/names.h>
-#include <umsh/umsh.h>
-
-static void check(umsh_status status) {
-    if (status != UMSH_OK) {
-        fprintf(stderr, "%s: %s\n", umsh_status_name(status), umsh_error_message());
-        exit(EXIT_FAILURE);
-    }
-}
+#include "check.h"
 
 int main(void) {
     umsh_context *context;

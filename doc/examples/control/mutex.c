@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A mutex: the CPU and eight work-groups raise one counter. */
-#include "example.h"
+#include "../opencl_example.h"
 
 static const char source[] =
     "kernel void run(umsh_handle handle, global ulong *counter) {\n"

@@ -2,7 +2,7 @@
 /* A server for GPUs whose driver resets a kernel that runs too long, as Intel's do. The kernel ends after a
  * bounded stint, and the CPU launches it again. Channels keep their place, so no request is lost in between.
  */
-#include "example.h"
+#include "../opencl_example.h"
 
 /* At most 32 waits of 2 ms. One request is out at a time, so there is always room for its reply. */
 static const char source[] =

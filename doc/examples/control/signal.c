@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Signals: one tells a running kernel that its input is there, and the queue sets another once it has ended.
- */
-#include "example.h"
+/* Signals: one tells a running kernel that its input is there, and the queue sets another at its end. */
+#include "../opencl_example.h"
 
 static const char source[] =
     "kernel void run(umsh_handle handle, global ulong *number) {\n"

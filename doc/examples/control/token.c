@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A token: the CPU and a running kernel own a number in turn. */
-#include "example.h"
+#include "../opencl_example.h"
 
 static const char source[] =
     "kernel void run(umsh_handle handle, global ulong *number) {\n"

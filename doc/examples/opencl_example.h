@@ -1,34 +1,20 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The OpenCL set-up that the examples in this folder share. Their kernels' bodies are valid CUDA too. */
-#ifndef EXAMPLE_H
-#define EXAMPLE_H
+/* The OpenCL set-up that the examples share. Their kernels' bodies are valid CUDA too. */
+#ifndef OPENCL_EXAMPLE_H
+#define OPENCL_EXAMPLE_H
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include <umsh/opencl.h>
-#include <umsh/umsh.h>
 
-#define PATIENCE (30 * UMSH_SECOND)
+#include "check.h"
 
 struct example {
     umsh_context *context;
     cl_command_queue queue;
     cl_kernel kernel;
 };
-
-static inline void require(int holds, const char *otherwise) {
-    if (!holds) {
-        fprintf(stderr, "%s\n", otherwise);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static inline void check(umsh_status status) {
-    require(status == UMSH_OK, umsh_error_message());
-}
 
 /* Opens the default device and builds the kernel named "run" in `source`. */
 static inline struct example example_open(const char *source) {
