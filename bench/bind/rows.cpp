@@ -20,7 +20,7 @@ using Memory = launch::Owner<umsh_memory>;
 
 launch::Owner<umsh_context> open_without_pool(const Row &row) {
     umsh_open_options options = row.options;
-    options.pool_limit = UMSH_NONE;
+    options.pool_limit = UMSH_NO_POOL;
     return launch::make<umsh_context>(umsh_open, &options);
 }
 

@@ -92,8 +92,7 @@ Json describe_device(const umsh_context *context, const tool::ProbeOptions &opti
 
 Json describe_binding(const umsh_context *context, const umsh_memory *memory) {
     const auto binding = ask<umsh_binding_report>(umsh_binding_info, memory);
-    umsh_extension extension = UMSH_EXTENSION_NONE;
-    check(umsh_binding_extension(memory, &extension));
+    const umsh_extension extension = binding.extension;
     const auto known_by = [](const char *value, umsh_source source) {
         return source == UMSH_SOURCE_UNKNOWN ? "unknown"
                                              : std::string(value) + " (" + umsh_source_name(source) + ")";
@@ -174,7 +173,7 @@ Json describe_control(umsh_context *context) {
              {"scope", control.scope == UMSH_SCOPE_DEFAULT ? Json() : Json(umsh_scope_name(control.scope))},
              {"evidence", umsh_evidence_name(control.evidence)},
              {"kernel_wait_limit_ns", limited ? Json(control.kernel_wait_limit_ns) : Json()},
-             {"limit", control.limit}});
+             {"scope_limit", control.scope_limit}});
     }
     return operations;
 }

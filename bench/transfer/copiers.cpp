@@ -97,11 +97,11 @@ GpuBuffer::~GpuBuffer() {
 #endif
 }
 
-GpuCopier::GpuCopier(const bench::Row &row, Access access, size_t size, umsh_use use)
+GpuCopier::GpuCopier(const bench::Row &row, Access access, size_t size, umsh_access pattern)
     : program(row.context, transfer_kernels), own(row, size),
       groups(row.device.kind == UMSH_DEVICE_CPU ? 16 : 128),
       threads(row.device.kind == UMSH_DEVICE_CPU ? 1 : 256), access_(access), size_(size) {
-    const umsh_bind_options options{sizeof options, {.use = use}};
+    const umsh_bind_options options{sizeof options, {.access = pattern}};
     bench::check(umsh_plan(row.context, &options, &plan));
     hand_over = !row.on_cuda() || plan.scope != UMSH_SCOPE_RUNNING_KERNEL;
     shared = launch::bind(row.context, size, &options);

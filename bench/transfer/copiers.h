@@ -66,7 +66,7 @@ private:
 
 class GpuCopier {
 public:
-    GpuCopier(const bench::Row &row, Access access, size_t size, umsh_use use = UMSH_USE_STREAMED);
+    GpuCopier(const bench::Row &row, Access access, size_t size, umsh_access pattern = UMSH_ACCESS_STREAMED);
 
     Mode planned_mode() const { return access_ == Access::read ? Mode{plan.gpu_read} : Mode{plan.gpu_write}; }
 

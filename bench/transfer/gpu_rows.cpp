@@ -62,7 +62,7 @@ void stream(bench::Row &row, Access access, size_t full) {
 void reread(bench::Row &row) {
     const uint64_t size = mebibyte;
     const auto passes = static_cast<uint32_t>(row.pick(64, 4));
-    GpuCopier copier(row, Access::read, size, UMSH_USE_REREAD);
+    GpuCopier copier(row, Access::read, size, UMSH_ACCESS_REREAD);
     const size_t threads = size_t{copier.groups} * copier.threads;
     const auto sums = launch::bind(row.context, threads * sizeof(uint64_t));
     const auto *words = launch::host<uint64_t>(copier.shared);

@@ -47,16 +47,16 @@ typedef struct umsh_attributes {
 } umsh_attributes;
 
 /** How often the reader goes over the data. */
-typedef enum umsh_use UMSH_ENUM_BASE {
-    UMSH_USE_STREAMED = 0, /**< Once. */
-    UMSH_USE_REREAD = 1    /**< Many times. */
-} umsh_use;
+typedef enum umsh_access UMSH_ENUM_BASE {
+    UMSH_ACCESS_STREAMED = 0, /**< Once. */
+    UMSH_ACCESS_REREAD = 1    /**< Many times. */
+} umsh_access;
 
 /** What a binding is for. */
 typedef struct umsh_purpose {
     umsh_direction direction; /**< Default: both ways. */
     umsh_scope scope;         /**< Default: a running kernel where the device allows, else boundaries. */
-    umsh_use use;             /**< Default: streamed once. */
+    umsh_access access;       /**< Default: streamed once. */
 } umsh_purpose;
 
 /** How memory is allocated and given to the runtime. */

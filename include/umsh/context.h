@@ -62,8 +62,11 @@ typedef enum umsh_log_level UMSH_ENUM_BASE {
  */
 typedef void (*umsh_log_callback)(void *data, umsh_log_level level, const char *message);
 
-/** As `spin_ns` or `pool_limit`: none at all, since 0 means the default. */
-#define UMSH_NONE 1
+/** As `spin_ns`: sleep at once. 0 would mean the default. */
+#define UMSH_NO_SPIN 1
+
+/** As `pool_limit`: keep nothing. 0 would mean the default. */
+#define UMSH_NO_POOL 1
 
 /** Options of umsh_open(). */
 typedef struct umsh_open_options {

@@ -24,7 +24,7 @@ typedef struct umsh_control_report {
     size_t struct_size;            /**< `sizeof` this struct. */
     umsh_scope scope;              /**< The widest scope that this context grants. */
     umsh_evidence evidence;        /**< For that scope. */
-    const char *limit;             /**< Why the scope is no wider, or "". Lives as long as the context. */
+    const char *scope_limit;       /**< Why the scope is no wider, or "". Lives as long as the context. */
     uint64_t kernel_wait_limit_ns; /**< A kernel's wait times out after this long at the latest. */
 } umsh_control_report;
 

@@ -26,6 +26,13 @@
 #define UMSH_API __attribute__((visibility("default")))
 #endif
 
+/** The soname's number. These three describe the headers; umsh_version() describes the loaded library. */
+#define UMSH_VERSION_MAJOR 1
+/** Rises when something is added. */
+#define UMSH_VERSION_MINOR 0
+/** Rises with fixes. */
+#define UMSH_VERSION_PATCH 0
+
 /** As a length: everything from the offset to the end. */
 #define UMSH_WHOLE SIZE_MAX
 

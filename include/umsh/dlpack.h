@@ -10,7 +10,7 @@
 struct DLManagedTensor;
 
 /** The most dimensions that a tensor can have. */
-#define UMSH_MOST_DIMENSIONS 64
+#define UMSH_MAX_DIMENSIONS 64
 
 /** Options of umsh_dlpack_export(). The default is the whole binding as bytes, for the CPU. */
 typedef struct umsh_dlpack_options {

@@ -11,14 +11,6 @@
 
 #include <umsh/memory.h>
 
-/** Something beyond the vendor's runtime. */
-typedef enum umsh_extension UMSH_ENUM_BASE {
-    UMSH_EXTENSION_NONE = 0,  /**< The runtime and the stock kernel alone. */
-    UMSH_EXTENSION_PAGES = 1, /**< The `umsh_pages` module. */
-    UMSH_EXTENSION_CACHE = 2, /**< The `umsh_cache` module. */
-    UMSH_EXTENSION_GPU_L2 = 3 /**< The L2 calls of the stock drivers of Orin and GB10. */
-} umsh_extension;
-
 /** Whether an extension can be used now, and for what. */
 typedef struct umsh_extension_report {
     size_t struct_size;   /**< `sizeof` this struct. */
@@ -32,9 +24,6 @@ typedef struct umsh_extension_report {
 /** Describes an extension other than #UMSH_EXTENSION_NONE. Sends a GPU's driver nothing. */
 UMSH_API umsh_status umsh_extension_info(const umsh_context *context, umsh_extension extension,
                                          umsh_extension_report *report);
-
-/** Tells which extension the library took a binding's pages from, if any. */
-UMSH_API umsh_status umsh_binding_extension(const umsh_memory *memory, umsh_extension *extension);
 
 /**
  * Drops a range from the CPU's caches without writing it back, so that stores which never reached memory

@@ -49,6 +49,14 @@ typedef enum umsh_source UMSH_ENUM_BASE {
     UMSH_SOURCE_READ_BACK = 3   /**< Read back from the kernel or the driver. */
 } umsh_source;
 
+/** Something beyond the vendor's runtime. */
+typedef enum umsh_extension UMSH_ENUM_BASE {
+    UMSH_EXTENSION_NONE = 0,  /**< The runtime and the stock kernel alone. */
+    UMSH_EXTENSION_PAGES = 1, /**< The `umsh_pages` module. */
+    UMSH_EXTENSION_CACHE = 2, /**< The `umsh_cache` module. */
+    UMSH_EXTENSION_GPU_L2 = 3 /**< The L2 calls of the stock drivers of Orin and GB10. */
+} umsh_extension;
+
 /** What a binding really is. */
 typedef struct umsh_binding_report {
     size_t struct_size;           /**< `sizeof` this struct. */
@@ -68,6 +76,8 @@ typedef struct umsh_binding_report {
     const char *backing_method;   /**< How @ref same_backing was found. Lives as long as the binding. */
     uint32_t direct_io;           /**< 1 if `O_DIRECT` can read into it. */
     uint32_t zeroed;              /**< 1 if it began as zeros. */
+    umsh_extension extension;     /**< The extension that the library took its pages from, if any. */
+    uint32_t reserved;            /**< 0. */
 } umsh_binding_report;
 
 /**

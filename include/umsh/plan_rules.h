@@ -116,7 +116,7 @@ constexpr bool has_own_pages(umsh_route route) {
 
 /** Whether kernels go over the data many times. */
 constexpr bool gpu_rereads(const umsh_purpose &purpose) {
-    return purpose.use == UMSH_USE_REREAD && purpose.direction != UMSH_TO_CPU;
+    return purpose.access == UMSH_ACCESS_REREAD && purpose.direction != UMSH_TO_CPU;
 }
 
 /** The attributes of @p binding, but for the page size, which the table does not decide. */

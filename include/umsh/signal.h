@@ -44,12 +44,12 @@ UMSH_API umsh_status umsh_enqueue_set(umsh_signal *signal, uint64_t value, umsh_
 /**
  * Holds back later work on @p queue until the counter reaches @p value. The work also goes ahead when
  * @p timeout_ns has passed since this call, or the signal is cancelled or destroyed: see
- * umsh_enqueue_status().
+ * umsh_enqueue_wait_status().
  */
 UMSH_API umsh_status umsh_enqueue_wait(umsh_signal *signal, uint64_t value, umsh_queue queue,
                                        uint64_t timeout_ns);
 
 /** Why a queue went ahead without its value since the last such call, or #UMSH_OK if none did. */
-UMSH_API umsh_status umsh_enqueue_status(umsh_signal *signal);
+UMSH_API umsh_status umsh_enqueue_wait_status(umsh_signal *signal);
 
 #endif

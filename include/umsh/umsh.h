@@ -7,6 +7,7 @@
 
 #include <umsh/channel.h>
 #include <umsh/context.h>
+#include <umsh/destroy.h>
 #include <umsh/dlpack.h>
 #include <umsh/extensions.h>
 #include <umsh/file.h>
@@ -16,7 +17,6 @@
 #include <umsh/plan.h>
 #include <umsh/policy.h>
 #include <umsh/pool.h>
-#include <umsh/release.h>
 #include <umsh/share.h>
 #include <umsh/signal.h>
 #include <umsh/token.h>

@@ -191,11 +191,11 @@ umsh_status umsh_control_info(umsh_context *context, umsh_control_kind kind, ums
         if (kind == UMSH_CONTROL_QUEUE_SIGNAL) {
             ours.scope = UMSH_SCOPE_KERNEL_BOUNDARY;
             ours.evidence = UMSH_EVIDENCE_GUARANTEED;
-            ours.limit = "a queue acts between kernels";
+            ours.scope_limit = "a queue acts between kernels";
         } else if (kind == UMSH_CONTROL_MUTEX && !context->device->facts().seq_cst_fences) {
             ours.scope = UMSH_SCOPE_KERNEL_BOUNDARY;
             ours.evidence = UMSH_EVIDENCE_UNSUPPORTED;
-            ours.limit = no_seq_cst;
+            ours.scope_limit = no_seq_cst;
         }
         write_report(report, ours);
     });

@@ -96,7 +96,7 @@ umsh_status umsh_enqueue_wait(umsh_signal *signal, uint64_t value, umsh_queue qu
     return guard([&] { checked(signal, "signal").queued.add_wait(value, queue, timeout_ns); });
 }
 
-umsh_status umsh_enqueue_status(umsh_signal *signal) {
+umsh_status umsh_enqueue_wait_status(umsh_signal *signal) {
     return guard([&] {
         const umsh_status status = checked(signal, "signal").queued.take_status();
         if (status != UMSH_OK)

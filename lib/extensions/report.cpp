@@ -3,10 +3,9 @@
 #include <umsh/extensions.h>
 
 #include "arguments.h"
+#include "context.h"
 #include "l2_drivers.h"
-#include "memory/memory.h"
 #include "module.h"
-#include "module_pages.h"
 
 namespace {
 
@@ -39,14 +38,5 @@ umsh_status umsh_extension_info(const umsh_context *context, umsh_extension exte
         ours.available = refusal.empty() ? 1 : 0;
         refusal.copy(ours.refusal, sizeof ours.refusal - 1);
         umsh::write_report(report, ours);
-    });
-}
-
-umsh_status umsh_binding_extension(const umsh_memory *memory, umsh_extension *extension) {
-    return umsh::guard([&] {
-        const umsh::Pages *pages = umsh::checked(memory, "memory").pages();
-        umsh::required(extension, "extension") = dynamic_cast<const umsh::ModulePages *>(pages) != nullptr
-                                                     ? UMSH_EXTENSION_PAGES
-                                                     : UMSH_EXTENSION_NONE;
     });
 }

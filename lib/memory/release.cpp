@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Releasing an object after queued work. What waits must not keep the context alive: the context's last
 // release, on a caller's thread, is what finally waits for it.
-#include <umsh/release.h>
+#include <umsh/destroy.h>
 
 #include "control/objects.h"
 

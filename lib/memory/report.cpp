@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "arguments.h"
+#include "extensions/module_pages.h"
 #include "memory.h"
 #include "share/no_device.h"
 
@@ -47,6 +48,8 @@ umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *re
         }
         ours.direct_io = binding.direct_io() ? 1 : 0;
         ours.zeroed = binding.zeroed ? 1 : 0;
+        if (dynamic_cast<const umsh::ModulePages *>(binding.pages()) != nullptr)
+            ours.extension = UMSH_EXTENSION_PAGES;
         umsh::write_report(report, ours);
     });
 }

@@ -30,7 +30,7 @@ std::string explicit_parts(const plan::Request &request) {
 void check_request(const plan::Request &request) {
     check_value(request.purpose.direction, 0, UMSH_TO_CPU, "purpose.direction");
     check_value(request.purpose.scope, 0, UMSH_SCOPE_RUNNING_KERNEL, "purpose.scope");
-    check_value(request.purpose.use, 0, UMSH_USE_REREAD, "purpose.use");
+    check_value(request.purpose.access, 0, UMSH_ACCESS_REREAD, "purpose.access");
     check_value(request.route, 0, UMSH_ROUTE_DMA_BUF, "route");
     check_value(request.attributes.page_size, 0, UMSH_PAGES_1G, "attributes.page_size");
     check_value(request.attributes.cpu_cache, 0, UMSH_CPU_CACHE_UNCACHED, "attributes.cpu_cache");

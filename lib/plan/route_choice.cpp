@@ -185,7 +185,7 @@ uint64_t key_of(const RouteRequest &request) {
     unsigned all_bits = 0;
     [&](auto... fields) {
         ((key = key << 4U | fields, all_bits |= fields), ...);
-    }(purpose.direction, purpose.scope, purpose.use, request.route, attributes.page_size,
+    }(purpose.direction, purpose.scope, purpose.access, request.route, attributes.page_size,
       attributes.cpu_cache, attributes.gpu_cache, attributes.coherency);
     return all_bits < 16 ? key : UINT64_MAX;
 }

@@ -64,9 +64,9 @@ int64_t elements_spanned(const Tensor &tensor) {
 
 void lay_out(Tensor &tensor, const umsh_dlpack_options &options, int64_t element_bytes) {
     const size_t size = tensor.memory->size;
-    if (options.dimensions > UMSH_MOST_DIMENSIONS)
+    if (options.dimensions > UMSH_MAX_DIMENSIONS)
         fail(UMSH_INVALID_ARGUMENT, "dimensions is %u; a tensor has at most %d", options.dimensions,
-             UMSH_MOST_DIMENSIONS);
+             UMSH_MAX_DIMENSIONS);
     if (options.shape != nullptr)
         tensor.shape = copy_counts(options.shape, options.dimensions, "shape");
     else if (options.dimensions == 0 && options.strides == nullptr)

@@ -113,7 +113,7 @@ void a_queue_waits_and_sets_between_kernels(void **state) {
         assert_ok(umsh_set(go.get(), step));
         assert_ok(umsh_wait(done.get(), step, PATIENCE));
     }
-    assert_ok(umsh_enqueue_status(go.get()));
+    assert_ok(umsh_enqueue_wait_status(go.get()));
 }
 
 void one_queue_releases_another_with_no_caller_waiting(void **state) {
@@ -124,7 +124,7 @@ void one_queue_releases_another_with_no_caller_waiting(void **state) {
     assert_false(other.done());
     assert_ok(umsh_enqueue_set(between.get(), 1, device.program.queue().handle()));
     other.finish();
-    assert_ok(umsh_enqueue_status(between.get()));
+    assert_ok(umsh_enqueue_wait_status(between.get()));
 }
 
 void a_queue_goes_on_after_a_timeout_a_cancel_or_the_signals_end(void **state) {
@@ -133,15 +133,15 @@ void a_queue_goes_on_after_a_timeout_a_cancel_or_the_signals_end(void **state) {
     auto never = device.signal(UMSH_TO_GPU, 0, boundary);
     assert_ok(umsh_enqueue_wait(never.get(), 1, queue.handle(), 5 * UMSH_MILLISECOND));
     queue.finish();
-    assert_fails(umsh_enqueue_status(never.get()), UMSH_TIMEOUT, "went ahead");
-    assert_ok(umsh_enqueue_status(never.get()));
+    assert_fails(umsh_enqueue_wait_status(never.get()), UMSH_TIMEOUT, "went ahead");
+    assert_ok(umsh_enqueue_wait_status(never.get()));
 
     assert_ok(umsh_enqueue_wait(never.get(), 1, queue.handle(), UMSH_FOREVER));
     assert_false(queue.done());
     assert_ok(umsh_cancel(never.get()));
     assert_ok(umsh_resume(never.get()));
     queue.finish();
-    assert_fails(umsh_enqueue_status(never.get()), UMSH_CANCELLED, "went ahead");
+    assert_fails(umsh_enqueue_wait_status(never.get()), UMSH_CANCELLED, "went ahead");
 
     assert_ok(umsh_enqueue_wait(never.get(), 1, queue.handle(), UMSH_FOREVER));
     assert_false(queue.done());

@@ -107,7 +107,7 @@ unsigned adopt(const Stage &stage) {
 // On Orin this is managed memory, which is tested only when it is first asked for.
 unsigned plan(const Stage &stage) {
     const umsh_bind_options options{sizeof options,
-                                    {UMSH_TO_GPU, UMSH_SCOPE_KERNEL_BOUNDARY, UMSH_USE_REREAD}};
+                                    {UMSH_TO_GPU, UMSH_SCOPE_KERNEL_BOUNDARY, UMSH_ACCESS_REREAD}};
     ask<umsh_plan_report>(umsh_platform_plan, UMSH_PLATFORM_ORIN, 0, &options);
     return ask<umsh_plan_report>(umsh_plan, stage.context, &options).route;
 }
@@ -137,14 +137,12 @@ unsigned reserve(const Stage &stage) {
 unsigned policies(const Stage &stage) {
     const Memory memory = make_binding(stage, 4096);
     std::array<char, 6> text{};
-    umsh_extension extension{};
     need(umsh_write(memory.get(), 9, "hello", text.size(), nullptr));
     need(umsh_flush(memory.get(), 0, UMSH_WHOLE));
     need(umsh_invalidate(memory.get(), 0, UMSH_WHOLE));
     need(umsh_read(memory.get(), 9, text.data(), text.size(), nullptr));
     EXPECT(std::string_view(text.data()) == "hello");
     EXPECT(!supported(umsh_invalidate_only(memory.get(), 0, UMSH_WHOLE)));
-    need(umsh_binding_extension(memory.get(), &extension));
     ask<umsh_extension_report>(umsh_extension_info, stage.context, UMSH_EXTENSION_PAGES);
     ask<umsh_policy_report>(umsh_write_policy, memory.get(), UMSH_GPU, UMSH_WRITE_DEFAULT);
     return ask<umsh_policy_report>(umsh_read_policy, memory.get(), UMSH_GPU, UMSH_READ_DEFAULT).evidence;
@@ -191,7 +189,7 @@ unsigned queued_signals(const Stage &stage) {
     need(umsh_enqueue_set(done.get(), 1, stage.queue));
     need(umsh_set(go.get(), 1));
     need(umsh_wait(done.get(), 1, patience_ns));
-    need(umsh_enqueue_status(go.get()));
+    need(umsh_enqueue_wait_status(go.get()));
     return 0;
 }
 

@@ -38,7 +38,7 @@ inline void watch_log(void * /*data*/, umsh_log_level /*level*/, const char *mes
 }
 
 constexpr umsh_open_options open_options{
-    .struct_size = sizeof open_options, .log = watch_log, .spin_ns = UMSH_NONE, .allow_observed = 1};
+    .struct_size = sizeof open_options, .log = watch_log, .spin_ns = UMSH_NO_SPIN, .allow_observed = 1};
 
 struct Operation {
     const char *name;

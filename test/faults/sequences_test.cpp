@@ -244,7 +244,7 @@ private:
 };
 
 void run_sequence(uint64_t seed) {
-    constexpr uint64_t pool_limits[] = {0, UMSH_NONE, 4 * mebibyte};
+    constexpr uint64_t pool_limits[] = {0, UMSH_NO_POOL, 4 * mebibyte};
     Random random(seed);
     Context context = open_context({.pool_limit = pool_limits[seed % 3]});
     Controls controls(context, random);

@@ -38,7 +38,7 @@ void share_in(const umsh_open_options &options) {
         assert_ok(umsh_wait(attach_signal(signals[1], UMSH_CPU).get(), 1, patience));
         assert_int_equal(*launch::host<uint32_t>(view), 42);
     }).assert_succeeds();
-    assert_ok(umsh_enqueue_status(filled.get()));
+    assert_ok(umsh_enqueue_wait_status(filled.get()));
 }
 
 void the_applications_context_and_queue_are_used(void ** /*state*/) {

@@ -125,7 +125,7 @@ void the_gpu_view_is_cuda_memory_or_refused(void ** /*state*/) {
 }
 
 void the_tensor_outlives_binding_and_context(void ** /*state*/) {
-    const umsh_open_options unpooled{.struct_size = sizeof unpooled, .pool_limit = UMSH_NONE};
+    const umsh_open_options unpooled{.struct_size = sizeof unpooled, .pool_limit = UMSH_NO_POOL};
     launch::Owner<umsh_context> own(open_or_skip(&unpooled));
     Memory memory = launch::bind(own.get(), page);
     std::memset(umsh_host_pointer(memory.get()), 0x5a, page);

@@ -180,7 +180,7 @@ void a_killed_setter_ends_waits_watches_and_queues(void ** /*state*/) {
         assert_fails(umsh_wait(signal.get(), 6, 0), UMSH_PEER_GONE, "peer is gone");
         assert_ok(umsh_wait(signal.get(), 5, 0));
         queue.finish();
-        assert_fails(umsh_enqueue_status(signal.get()), UMSH_PEER_GONE, "");
+        assert_fails(umsh_enqueue_wait_status(signal.get()), UMSH_PEER_GONE, "");
     }
 }
 

@@ -23,9 +23,9 @@ umsh_bind_options caching(umsh_cpu_cache cache) {
 }
 
 umsh_extension supplier_of(const Binding &binding) {
-    umsh_extension extension{};
-    assert_ok(umsh_binding_extension(binding.get(), &extension));
-    return extension;
+    umsh_binding_report report{sizeof report};
+    assert_ok(umsh_binding_info(binding.get(), &report));
+    return report.extension;
 }
 
 void both_modules_are_reported(void **) {

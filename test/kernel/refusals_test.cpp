@@ -76,10 +76,10 @@ void invalidating_names_the_range_and_explains_refusals(void **state) {
 
 void ordinary_bindings_use_no_extension(void **state) {
     umsh_memory *memory = nullptr;
-    umsh_extension extension = UMSH_EXTENSION_PAGES;
+    umsh_binding_report report{.struct_size = sizeof report, .extension = UMSH_EXTENSION_PAGES};
     assert_ok(umsh_bind(test::context_of(state), 4096, nullptr, &memory));
-    assert_ok(umsh_binding_extension(memory, &extension));
-    assert_int_equal(extension, UMSH_EXTENSION_NONE);
+    assert_ok(umsh_binding_info(memory, &report));
+    assert_int_equal(report.extension, UMSH_EXTENSION_NONE);
     umsh_unbind(memory);
 }
 
@@ -93,14 +93,12 @@ void other_devices_have_no_l2_operations(void **state) {
 void bad_arguments_are_named(void **state) {
     umsh_context *context = test::context_of(state);
     umsh_extension_report report{sizeof report};
-    umsh_extension extension{};
     assert_fails(umsh_extension_info(context, UMSH_EXTENSION_NONE, &report), UMSH_INVALID_ARGUMENT,
                  "extension");
     assert_fails(umsh_extension_info(context, umsh_extension(4), &report), UMSH_INVALID_ARGUMENT,
                  "extension");
     assert_fails(umsh_extension_info(context, UMSH_EXTENSION_PAGES, nullptr), UMSH_INVALID_ARGUMENT,
                  "report");
-    assert_fails(umsh_binding_extension(nullptr, &extension), UMSH_INVALID_ARGUMENT, "memory");
     assert_fails(umsh_invalidate_only(nullptr, 0, 0), UMSH_INVALID_ARGUMENT, "memory");
     assert_fails(umsh_gpu_l2_open(context, nullptr), UMSH_INVALID_ARGUMENT, "l2");
     assert_fails(umsh_gpu_l2_clean(nullptr), UMSH_INVALID_ARGUMENT, "l2");

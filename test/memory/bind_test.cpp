@@ -45,8 +45,9 @@ void a_default_binding_is_shared_and_says_how_it_knows(void ** /*state*/) {
 void results_are_never_read_back_from_uncached_memory(void ** /*state*/) {
     const Context context = open_with_pool();
     for (const umsh_scope scope : {UMSH_SCOPE_DEFAULT, UMSH_SCOPE_KERNEL_BOUNDARY})
-        for (const umsh_use use : {UMSH_USE_STREAMED, UMSH_USE_REREAD}) {
-            const Memory memory = bind(context, mib, {sizeof(umsh_bind_options), {UMSH_TO_CPU, scope, use}});
+        for (const umsh_access access : {UMSH_ACCESS_STREAMED, UMSH_ACCESS_REREAD}) {
+            const Memory memory =
+                bind(context, mib, {sizeof(umsh_bind_options), {UMSH_TO_CPU, scope, access}});
             assert_true(info(memory.get()).effective.cpu_cache <= UMSH_CPU_CACHE_WRITE_BACK);
         }
 }
@@ -66,7 +67,7 @@ void bad_arguments_are_refused_by_name(void ** /*state*/) {
         {{0}, "struct_size"},
         {{size, {static_cast<umsh_direction>(unknown)}}, "direction"},
         {{size, {{}, static_cast<umsh_scope>(unknown)}}, "scope"},
-        {{size, {{}, {}, static_cast<umsh_use>(unknown)}}, "use"},
+        {{size, {{}, {}, static_cast<umsh_access>(unknown)}}, "access"},
         {{size, {}, static_cast<umsh_route>(unknown)}, "route"},
         {{size, {}, {}, {static_cast<umsh_page_size>(unknown)}}, "page_size"},
         {{size, {}, {}, {{}, static_cast<umsh_cpu_cache>(unknown)}}, "cpu_cache"},

@@ -42,7 +42,7 @@ void usage_follows_binds_and_trims(void ** /*state*/) {
 }
 
 void the_pool_keeps_to_its_limit(void ** /*state*/) {
-    for (const uint64_t limit : {uint64_t{UMSH_NONE}, 3 * mib, 12 * mib}) {
+    for (const uint64_t limit : {uint64_t{UMSH_NO_POOL}, 3 * mib, 12 * mib}) {
         const Context context = open_with_pool(limit);
         std::vector<Memory> live;
         for (size_t index = 0; index < 400; ++index)
@@ -50,7 +50,7 @@ void the_pool_keeps_to_its_limit(void ** /*state*/) {
         std::shuffle(live.begin(), live.end(), std::mt19937(1));
         live.clear();
         assert_true(eventually([&] { return held(context) <= limit; }));
-        assert_int_equal(held(context) == 0, limit == UMSH_NONE);
+        assert_int_equal(held(context) == 0, limit == UMSH_NO_POOL);
     }
 }
 
@@ -64,7 +64,7 @@ void a_small_binding_does_not_hold_a_large_ones_pages(void ** /*state*/) {
 }
 
 void a_reservation_outlasts_the_limit_and_serves_any_thread(void ** /*state*/) {
-    for (const uint64_t limit : {uint64_t{UMSH_NONE}, 8 * mib}) {
+    for (const uint64_t limit : {uint64_t{UMSH_NO_POOL}, 8 * mib}) {
         const Context context = open_with_pool(limit);
         assert_ok(umsh_reserve(context.get(), 3 * mib, 5, nullptr));
         assert_ok(umsh_reserve(context.get(), 64 * kib, 96, nullptr));
@@ -87,7 +87,7 @@ void a_reservation_outlasts_the_limit_and_serves_any_thread(void ** /*state*/) {
 }
 
 void a_failed_reservation_reserves_nothing(void ** /*state*/) {
-    const Context context = open_with_pool(UMSH_NONE);
+    const Context context = open_with_pool(UMSH_NO_POOL);
     umsh_bind_options options = defaults();
     options.progress = [](void * /*data*/, uint64_t done, uint64_t total) {
         return done > total / 2 ? 1 : 0;
@@ -206,7 +206,7 @@ private:
 
 void random_calls_keep_bindings_apart(void ** /*state*/) {
     unsigned seed = 0;
-    for (const uint64_t limit : {uint64_t{UMSH_NONE}, 6 * mib, uint64_t{0}}) {
+    for (const uint64_t limit : {uint64_t{UMSH_NO_POOL}, 6 * mib, uint64_t{0}}) {
         const Context context = open_with_pool(limit);
         Ledger ledger(context.get());
         ledger.play(++seed, 1000);

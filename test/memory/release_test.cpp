@@ -88,7 +88,7 @@ void a_large_binding_goes_back_without_asking(void ** /*state*/) {
 }
 
 void used_bindings_go_back_beside_a_spinning_kernel(void ** /*state*/) {
-    const Context context = open_with_pool(UMSH_NONE);
+    const Context context = open_with_pool(UMSH_NO_POOL);
     launch::Program program(context.get(), memory_kernels);
     std::vector<Memory> used;
     for (const size_t size : {4 * kib, 16 * mib})
@@ -103,7 +103,7 @@ void used_bindings_go_back_beside_a_spinning_kernel(void ** /*state*/) {
 
 #ifdef HAVE_CUDA
 void unbind_leaves_a_graph_capture_intact(void ** /*state*/) {
-    const Context context = open_with_pool(UMSH_NONE);
+    const Context context = open_with_pool(UMSH_NO_POOL);
     umsh_cuda_report cuda{sizeof cuda};
     if (umsh_cuda_info(context.get(), &cuda) != UMSH_OK)
         skip();
@@ -126,7 +126,7 @@ void unbind_leaves_a_graph_capture_intact(void ** /*state*/) {
 #endif
 
 void unbind_does_not_wait_for_a_spinning_kernel(void ** /*state*/) {
-    const Context context = open_with_pool(UMSH_NONE);
+    const Context context = open_with_pool(UMSH_NO_POOL);
     std::vector<Memory> earlier;
     for (const umsh_bind_options &options : usable_routes(context))
         for (const size_t size : {4 * kib, 3 * mib})
@@ -149,7 +149,7 @@ void unbind_does_not_wait_for_a_spinning_kernel(void ** /*state*/) {
 
 // Asking whether the device is idle must not put other queues behind the kernel.
 void other_queues_run_on_after_such_an_unbind(void ** /*state*/) {
-    const Context context = open_with_pool(UMSH_NONE);
+    const Context context = open_with_pool(UMSH_NO_POOL);
     std::list<launch::Queue> queues;
     for (int count = 0; count < 20; ++count)
         queues.emplace_back(context.get());

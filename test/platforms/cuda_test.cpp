@@ -32,7 +32,7 @@ void managed_memory_never_locks_the_cpu_out(const Model & /*model*/) {
     const Context context = open_context();
     umsh_queue queue = queue_of(context);
     use_every_control_object(context);
-    make_binding(context, 4096, {.purpose = {.use = UMSH_USE_REREAD}});
+    make_binding(context, 4096, {.purpose = {.access = UMSH_ACCESS_REREAD}});
     assert_int_equal(calls("cuMemAllocManaged"), 0);
     assert_fails(try_bind(context, 4096,
                           {.purpose = {.scope = UMSH_SCOPE_RUNNING_KERNEL}, .route = UMSH_ROUTE_MANAGED}),
@@ -64,7 +64,7 @@ void managed_memory_is_not_reused_after_a_timeout(const Model & /*model*/) {
 }
 
 void nothing_stalls_behind_a_resident_kernel(const Model & /*model*/) {
-    const Context context = open_context({.pool_limit = UMSH_NONE});
+    const Context context = open_context({.pool_limit = UMSH_NO_POOL});
     std::optional<ResidentKernel> kernel(queue_of(context));
     const std::byte *address = host_of(make_binding(context, 4 * mebibyte, registered));
     assert_int_equal(usage_of(context).awaiting_release, 4 * mebibyte);
@@ -83,7 +83,7 @@ void nothing_stalls_behind_a_resident_kernel(const Model & /*model*/) {
 
 // Asking would invalidate a graph capture. The stand-in has no second context, so each of these frees blocks.
 void unbind_never_asks_whether_the_device_is_idle(const Model & /*model*/) {
-    const Context context = open_context({.pool_limit = UMSH_NONE});
+    const Context context = open_context({.pool_limit = UMSH_NO_POOL});
     for (const umsh_route route : {UMSH_ROUTE_REGISTERED, UMSH_ROUTE_PINNED, UMSH_ROUTE_MANAGED}) {
         Memory memory = make_binding(context, 4 * mebibyte, {.route = route});
         forget_calls();
@@ -94,7 +94,7 @@ void unbind_never_asks_whether_the_device_is_idle(const Model & /*model*/) {
 }
 
 void host_vmm_is_freed_beside_a_resident_kernel(const Model & /*model*/) {
-    const Context context = open_context({.pool_limit = UMSH_NONE});
+    const Context context = open_context({.pool_limit = UMSH_NO_POOL});
     const ResidentKernel kernel(queue_of(context));
     make_binding(context, 2 * mebibyte);
     assert_int_equal(usage_of(context).awaiting_release, 0);
@@ -195,7 +195,7 @@ void an_old_driver_frees_only_when_asked(const Model &model) {
     Model old = model;
     old.cuda.driver_version = 12020;
     install(old);
-    const Context context = open_context({.pool_limit = UMSH_NONE});
+    const Context context = open_context({.pool_limit = UMSH_NO_POOL});
     assert_string_equal(report_of(context).driver, "CUDA 12.2");
     assert_int_equal(report_of(context).platform, UMSH_PLATFORM_ORIN);
     assert_fails(try_bind(context, 1, {.route = UMSH_ROUTE_HOST_VMM}), UMSH_UNSUPPORTED, "cuMemCreate");

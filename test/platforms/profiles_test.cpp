@@ -43,7 +43,7 @@ std::vector<umsh_bind_options> every_request() {
     std::vector<umsh_bind_options> requests;
     for (unsigned number = 0; number < 3 * 3 * 2; ++number) {
         const umsh_purpose purpose{umsh_direction(number % 3), umsh_scope(number / 3 % 3),
-                                   umsh_use(number / 9)};
+                                   umsh_access(number / 9)};
         for (unsigned route = UMSH_ROUTE_SYSTEM; route <= UMSH_ROUTE_DMA_BUF; ++route)
             requests.push_back({sizeof(umsh_bind_options), purpose, umsh_route(route)});
         for (unsigned caches = 0; caches < 4 * 3 * 4; ++caches)

@@ -32,7 +32,7 @@ void a_cancelled_or_oversized_bind_maps_nothing(const Model & /*model*/) {
 }
 
 void a_reserved_pool_makes_no_driver_call(const Model & /*model*/) {
-    const Context context = open_context({.pool_limit = UMSH_NONE});
+    const Context context = open_context({.pool_limit = UMSH_NO_POOL});
     assert_ok(umsh_reserve(context.get(), 300'000, 5, nullptr));
     forget_calls();
     for (int round = 0; round < 3; ++round) {
@@ -92,7 +92,7 @@ void a_queue_waits_for_a_signal(const Model & /*model*/) {
     assert_fails(umsh_wait(done, 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
     assert_ok(umsh_set(go, 1));
     assert_ok(umsh_wait(done, 1, patience_ns));
-    assert_ok(umsh_enqueue_status(go));
+    assert_ok(umsh_enqueue_wait_status(go));
 }
 
 void a_forked_child_makes_no_driver_call(const Model & /*model*/) {

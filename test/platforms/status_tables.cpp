@@ -98,12 +98,12 @@ private:
             return std::string(umsh_read_mode_name(read)) + ", " + umsh_write_mode_name(write);
         };
         for (const umsh_scope scope : {UMSH_SCOPE_KERNEL_BOUNDARY, UMSH_SCOPE_RUNNING_KERNEL})
-            for (const umsh_use use : {UMSH_USE_STREAMED, UMSH_USE_REREAD}) {
-                const umsh_bind_options options{sizeof options, {UMSH_BOTH_WAYS, scope, use}};
+            for (const umsh_access access : {UMSH_ACCESS_STREAMED, UMSH_ACCESS_REREAD}) {
+                const umsh_bind_options options{sizeof options, {UMSH_BOTH_WAYS, scope, access}};
                 umsh_plan_report report{sizeof report};
                 assert_ok(umsh_platform_plan(platform_.platform, 1, &options, &report));
                 row({std::string(umsh_scope_name(scope)) +
-                         (use == UMSH_USE_REREAD ? ", reread" : ", streamed"),
+                         (access == UMSH_ACCESS_REREAD ? ", reread" : ", streamed"),
                      umsh_route_name(report.route), umsh_evidence_name(report.evidence),
                      modes(report.cpu_read, report.cpu_write), modes(report.gpu_read, report.gpu_write),
                      check(report.route,

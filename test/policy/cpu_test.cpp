@@ -49,8 +49,9 @@ void an_unknown_value_is_never_taken_for_a_known_request(void **state) {
     umsh_plan_report plan{sizeof plan};
     umsh_bind_options options = for_purpose({.scope = UMSH_SCOPE_KERNEL_BOUNDARY});
     assert_ok(umsh_plan(test::context_of(state), &options, &plan));
-    options = for_purpose({.use = umsh_use{16}}); // would spill into the scope of the cache's key
-    assert_fails(umsh_plan(test::context_of(state), &options, &plan), UMSH_INVALID_ARGUMENT, "purpose.use");
+    options = for_purpose({.access = umsh_access{16}}); // would spill into the scope of the cache's key
+    assert_fails(umsh_plan(test::context_of(state), &options, &plan), UMSH_INVALID_ARGUMENT,
+                 "purpose.access");
     assert_fails(umsh_plan(nullptr, nullptr, &plan), UMSH_INVALID_ARGUMENT, "context");
 }
 
@@ -72,7 +73,7 @@ void rereading_what_the_gpu_cannot_cache_is_advised_against(void **state) {
     umsh_plan_report plan{sizeof plan};
     assert_ok(umsh_plan(test::context_of(state), nullptr, &plan));
     assert_string_equal(plan.advice, "");
-    const umsh_bind_options options = for_purpose({.use = UMSH_USE_REREAD});
+    const umsh_bind_options options = for_purpose({.access = UMSH_ACCESS_REREAD});
     assert_ok(umsh_plan(test::context_of(state), &options, &plan));
     if (plan.attributes.gpu_cache == UMSH_GPU_CACHE_UNCACHED)
         assert_non_null(std::strstr(plan.advice, "device memory"));

@@ -19,7 +19,7 @@ inline umsh_bind_options request_number(unsigned number) {
     umsh_bind_options options{sizeof options};
     next(options.purpose.direction, 3);
     next(options.purpose.scope, 3);
-    next(options.purpose.use, 2);
+    next(options.purpose.access, 2);
     next(options.route, 10);
     next(options.attributes.page_size, 4);
     next(options.attributes.cpu_cache, 4);

@@ -9,9 +9,9 @@ namespace {
 using namespace umsh::plan;
 
 constexpr umsh_purpose live{UMSH_BOTH_WAYS, UMSH_SCOPE_RUNNING_KERNEL};
-constexpr umsh_purpose live_reread{UMSH_TO_GPU, UMSH_SCOPE_RUNNING_KERNEL, UMSH_USE_REREAD};
+constexpr umsh_purpose live_reread{UMSH_TO_GPU, UMSH_SCOPE_RUNNING_KERNEL, UMSH_ACCESS_REREAD};
 constexpr umsh_purpose between{UMSH_BOTH_WAYS, UMSH_SCOPE_KERNEL_BOUNDARY};
-constexpr umsh_purpose between_reread{UMSH_TO_GPU, UMSH_SCOPE_KERNEL_BOUNDARY, UMSH_USE_REREAD};
+constexpr umsh_purpose between_reread{UMSH_TO_GPU, UMSH_SCOPE_KERNEL_BOUNDARY, UMSH_ACCESS_REREAD};
 constexpr umsh_platform intel[] = {UMSH_PLATFORM_RAPTOR_LAKE, UMSH_PLATFORM_METEOR_LAKE,
                                    UMSH_PLATFORM_ARROW_LAKE, UMSH_PLATFORM_LUNAR_LAKE};
 
@@ -123,7 +123,7 @@ void every_request_is_met_or_refused_by_name(void **) {
                                      Nominal{allow_observed});
             // Refusals are slow, and alike for every direction and use.
             if (plan.missing != Missing::nothing &&
-                (options.purpose.direction != 0 || options.purpose.use != 0))
+                (options.purpose.direction != 0 || options.purpose.access != 0))
                 continue;
             umsh_plan_report report{sizeof report};
             const umsh_status status =
@@ -204,7 +204,7 @@ void bad_arguments_are_named(void **) {
     assert_fails(ask(umsh_platform{}, {}), UMSH_INVALID_ARGUMENT, "platform");
     assert_fails(ask(umsh_platform{9}, {}), UMSH_INVALID_ARGUMENT, "platform");
     assert_fails(ask(UMSH_PLATFORM_ORIN, {}, {}, {}, 2), UMSH_INVALID_ARGUMENT, "allow_observed");
-    assert_fails(ask(UMSH_PLATFORM_ORIN, {{}, {}, umsh_use{2}}), UMSH_INVALID_ARGUMENT, "purpose.use");
+    assert_fails(ask(UMSH_PLATFORM_ORIN, {{}, {}, umsh_access{2}}), UMSH_INVALID_ARGUMENT, "purpose.access");
     assert_fails(umsh_platform_plan(UMSH_PLATFORM_ORIN, 0, nullptr, nullptr), UMSH_INVALID_ARGUMENT,
                  "report");
     assert_string_equal(umsh_platform_name(UMSH_PLATFORM_LUNAR_LAKE), "lunar-lake");

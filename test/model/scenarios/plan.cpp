@@ -31,8 +31,8 @@ public:
             return;
         }
         add_claimed_pairs(live);
-        for (const umsh_use use : {UMSH_USE_STREAMED, UMSH_USE_REREAD})
-            add_prescription(use);
+        for (const umsh_access access : {UMSH_ACCESS_STREAMED, UMSH_ACCESS_REREAD})
+            add_prescription(access);
     }
 
 private:
@@ -70,11 +70,11 @@ private:
                             [=] { stream(plan, from, write_mode, read_mode); });
     }
 
-    void add_prescription(umsh_use use) {
-        const std::string what = use == UMSH_USE_STREAMED ? "streamed/" : "reread/";
-        const Plan to_gpu = plan_for({UMSH_TO_GPU, UMSH_SCOPE_RUNNING_KERNEL, use});
-        const Plan to_cpu = plan_for({UMSH_TO_CPU, UMSH_SCOPE_RUNNING_KERNEL, use});
-        const Plan both = plan_for({UMSH_BOTH_WAYS, UMSH_SCOPE_RUNNING_KERNEL, use});
+    void add_prescription(umsh_access access) {
+        const std::string what = access == UMSH_ACCESS_STREAMED ? "streamed/" : "reread/";
+        const Plan to_gpu = plan_for({UMSH_TO_GPU, UMSH_SCOPE_RUNNING_KERNEL, access});
+        const Plan to_cpu = plan_for({UMSH_TO_CPU, UMSH_SCOPE_RUNNING_KERNEL, access});
+        const Plan both = plan_for({UMSH_BOTH_WAYS, UMSH_SCOPE_RUNNING_KERNEL, access});
         add(what + "to-gpu", [=] { stream(to_gpu, UMSH_CPU, to_gpu.cpu.write, to_gpu.gpu.read); });
         add(what + "to-cpu", [=] { stream(to_cpu, UMSH_GPU, to_cpu.gpu.write, to_cpu.cpu.read); });
         add(what + "token", [=] { share_under_token(both); });

@@ -2,8 +2,8 @@
 /** @file
  * Releasing an object that queued work still uses.
  */
-#ifndef UMSH_RELEASE_H
-#define UMSH_RELEASE_H
+#ifndef UMSH_DESTROY_H
+#define UMSH_DESTROY_H
 
 #include <umsh/core.h>
 
