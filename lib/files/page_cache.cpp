@@ -140,12 +140,14 @@ CacheKeeper::CacheKeeper(const Source &source, const Descriptor &file, const Chu
     if (!view_)
         return;
     view_->forbid_readahead();
-    // A page's neighbours are those in its aligned block of addresses.
+    // A page's neighbours are those in its aligned block of addresses, but a mapping's first block runs on
+    // into the second. So each block's last page is touched: a page that is mapped already would not fault.
     const auto begin = reinterpret_cast<uintptr_t>(view_->address);
     const size_t block = std::max(fault_around, base_page());
     bool all_cached = true;
-    for (uintptr_t page = begin; page < begin + pages_.size(); page = round_up(page + 1, block)) {
-        const Touch found = touch(view_->address + (page - begin));
+    for (size_t done = 0; done < pages_.size();) {
+        done = std::min(round_up(begin + done + 1, block) - begin, pages_.size());
+        const Touch found = touch(view_->address + done - base_page());
         if (found == Touch::failed) {
             view_.reset();
             return;

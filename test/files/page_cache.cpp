@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fcntl.h>
+#include <fstream>
 #include <random>
 #include <unistd.h>
 
@@ -44,20 +45,32 @@ void the_default_reads_cached_parts_from_the_cache_and_the_rest_directly(void **
     assert_int_equal(options.report.threads, 8);
 }
 
-// Whether a load adds at most `most_added` bytes to the cache, and takes at most `most_lost` from it.
-bool spares_the_cache(const Target &target, const File &file, const Options &options, size_t most_added,
-                      size_t most_lost = 0) {
+// How much of the page cache the system itself has reclaimed since it started.
+size_t reclaimed_bytes() {
+    std::ifstream counters("/proc/vmstat");
+    size_t pages = 0;
+    for (std::string name; counters >> name >> pages;)
+        if (name == "pgsteal_file")
+            return pages * page_size();
+    return 0;
+}
+
+// Whether a load adds at most `most_added` bytes to the cache, and takes none from it.
+bool spares_the_cache(const Target &target, const File &file, const Options &options, size_t most_added) {
+    const size_t reclaimed_before = reclaimed_bytes();
     const std::vector<unsigned char> before = file.cached_pages();
     assert_loads(target, 0, file, 0, file.size, options);
     const std::vector<unsigned char> after = file.cached_pages();
+    const size_t reclaimed = reclaimed_bytes() - reclaimed_before;
     size_t added = 0;
     size_t lost = 0;
     for (size_t page = 0; page < before.size(); ++page) {
         added += after[page] > before[page] ? page_size() : 0;
         lost += after[page] < before[page] ? page_size() : 0;
     }
-    print_message("method %u: %zu bytes added and %zu lost\n", options.options.method, added, lost);
-    return added <= most_added && lost <= most_lost;
+    print_message("method %u: %zu bytes added, %zu lost, %zu reclaimed by the system\n",
+                  options.options.method, added, lost, reclaimed);
+    return added <= most_added && lost <= reclaimed;
 }
 
 void every_method_leaves_a_patchy_cache_as_it_was(void **state) {
@@ -72,6 +85,19 @@ void every_method_leaves_a_patchy_cache_as_it_was(void **state) {
                 file.cache(random() % (15 * MiB), 1 + random() % (5 * page_size()));
             return spares_the_cache(target, file, Options(method), 0);
         }));
+}
+
+// Each size puts the library's mapping of the file at another place in the kernel's 64 KiB blocks.
+void cached_pages_stay_wherever_the_file_is_mapped(void **state) {
+    for (size_t pages = 256; pages < 256 + 16; ++pages) {
+        const File file("placed", pages * page_size());
+        const Target target(state, file.size);
+        assert_true(ever([&] {
+            file.evict();
+            file.cache(0, file.size / 2);
+            return spares_the_cache(target, file, Options(UMSH_LOAD_BUFFERED), 0);
+        }));
+    }
 }
 
 // An ordinary read leaves a mark at which the kernel reads on, and so on to the end of the file.
@@ -99,8 +125,7 @@ void a_nearly_cached_file_does_not_fill_up_without_bound(void **state) {
             file.evict();
             for (size_t offset = 0; offset < file.size; offset += 640 * KiB)
                 file.cache(offset, 512 * KiB);
-            // So long a load rarely escapes the system's own reclaim altogether.
-            return spares_the_cache(target, file, Options(UMSH_LOAD_DEFAULT, 2), 36 * MiB, MiB);
+            return spares_the_cache(target, file, Options(UMSH_LOAD_DEFAULT, 2), 36 * MiB);
         }));
     }
 }
@@ -145,6 +170,7 @@ void a_load_holds_its_bytes_only_once(void **state) {
 const CMUnitTest tests[] = {
     cmocka_unit_test(the_default_reads_cached_parts_from_the_cache_and_the_rest_directly),
     cmocka_unit_test(every_method_leaves_a_patchy_cache_as_it_was),
+    cmocka_unit_test(cached_pages_stay_wherever_the_file_is_mapped),
     cmocka_unit_test(an_earlier_readers_readahead_is_not_carried_on),
     cmocka_unit_test(a_load_holds_its_bytes_only_once),
 };
