@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "runtimes.h"
 
-#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <optional>
@@ -14,61 +13,38 @@
 namespace umsh {
 namespace {
 
-class Backend {
-public:
-    constexpr Backend(const char *id_prefix, const Runtime *built) : name(id_prefix), runtime_(built) {}
+std::vector<DeviceFacts> list(Backend &backend) {
+    if (backend.runtime == nullptr)
+        fail(UMSH_RUNTIME_MISSING, "this libumsh was built without its %s backend", backend.name);
+    if (const pid_t first = backend.started_in; first != 0 && first != getpid())
+        fail(UMSH_FORKED, "the %s runtime was started before fork() and does not survive it; exec first",
+             backend.name);
+    std::vector<DeviceFacts> devices = backend.runtime->list();
+    backend.started_in = getpid();
+    return devices;
+}
 
-    std::vector<DeviceFacts> list() {
-        if (runtime_ == nullptr)
-            fail(UMSH_RUNTIME_MISSING, "this libumsh was built without its %s backend", name);
-        if (const pid_t first = started_in_; first != 0 && first != getpid())
-            fail(UMSH_FORKED, "the %s runtime was started before fork() and does not survive it; exec first",
-                 name);
-        std::vector<DeviceFacts> devices = runtime_->list();
-        started_in_ = getpid();
+// No devices where the runtime is missing; `notes` then gains the reason.
+std::vector<DeviceFacts> devices_if_installed(Backend &backend, std::string &notes) {
+    try {
+        std::vector<DeviceFacts> devices = list(backend);
+        if (devices.empty())
+            notes += std::string("; the ") + backend.name + " runtime lists none";
         return devices;
+    } catch (const Error &error) {
+        if (error.status != UMSH_RUNTIME_MISSING)
+            throw;
+        notes += std::string("; ") + error.what();
+        return {};
     }
+}
 
-    // After list() has succeeded.
-    std::unique_ptr<Device> open(size_t index, void *application_context) const {
-        return runtime_->open(index, application_context);
-    }
-
-    // No devices where the runtime is missing; `notes` then gains the reason.
-    std::vector<DeviceFacts> devices_if_installed(std::string &notes) {
-        try {
-            std::vector<DeviceFacts> devices = list();
-            if (devices.empty())
-                notes += std::string("; the ") + name + " runtime lists none";
-            return devices;
-        } catch (const Error &error) {
-            if (error.status != UMSH_RUNTIME_MISSING)
-                throw;
-            notes += std::string("; ") + error.what();
-            return {};
-        }
-    }
-
-    const char *const name;
-
-private:
-    const Runtime *runtime_;
-    std::atomic<pid_t> started_in_{0};
-};
-
-#ifdef UMSH_HAVE_CUDA
-constinit Backend cuda("cuda", &cuda_runtime);
-#else
-constinit Backend cuda("cuda", nullptr);
-#endif
-#ifdef UMSH_HAVE_OPENCL
-constinit Backend opencl("opencl", &opencl_runtime);
-#else
-constinit Backend opencl("opencl", nullptr);
-#endif
-
-// CUDA is first because it offers more than NVIDIA's OpenCL does on the same GPU.
-constexpr Backend *backends[] = {&cuda, &opencl};
+Backend *find_backend(std::string_view name) {
+    for (Backend &backend : backends)
+        if (name == backend.name)
+            return &backend;
+    return nullptr;
+}
 
 struct DeviceId {
     Backend *backend = nullptr;
@@ -78,9 +54,8 @@ struct DeviceId {
 DeviceId parse_id(const char *text, const char *origin) {
     const std::string_view id(text);
     const size_t colon = id.find(':');
-    for (Backend *backend : backends) {
-        if (colon == std::string_view::npos || id.substr(0, colon) != backend->name)
-            continue;
+    if (Backend *backend = find_backend(id.substr(0, colon));
+        backend != nullptr && colon != std::string_view::npos) {
         size_t index = 0;
         const auto [end, error] = std::from_chars(text + colon + 1, text + id.size(), index);
         if (error == std::errc() && *end == '\0')
@@ -92,7 +67,7 @@ DeviceId parse_id(const char *text, const char *origin) {
 
 DeviceId find_named(const char *text, const char *origin) {
     const DeviceId id = parse_id(text, origin);
-    const size_t count = id.backend->list().size();
+    const size_t count = list(*id.backend).size();
     if (id.index >= count)
         fail(UMSH_NO_DEVICE, "%s names %.64s, but the %s runtime has %zu device%s", origin, text,
              id.backend->name, count, count == 1 ? "" : "s");
@@ -103,12 +78,12 @@ DeviceId find_default() {
     std::optional<umsh_device_kind> best_kind;
     DeviceId best;
     std::string notes;
-    for (Backend *backend : backends) {
-        const std::vector<DeviceFacts> devices = backend->devices_if_installed(notes);
+    for (Backend &backend : backends) {
+        const std::vector<DeviceFacts> devices = devices_if_installed(backend, notes);
         for (size_t index = 0; index < devices.size(); ++index)
             if (!best_kind || devices[index].kind < *best_kind) {
                 best_kind = devices[index].kind;
-                best = {backend, index};
+                best = {&backend, index};
             }
         if (best_kind == UMSH_DEVICE_INTEGRATED)
             break; // nothing beats it, so the other runtime need not start
@@ -124,9 +99,9 @@ std::unique_ptr<Device> adopt(Backend &backend, void *context, const char *named
     if (id.backend != &backend)
         fail(UMSH_INVALID_ARGUMENT, "options->device is %.64s, but options->%s_context is set", named,
              backend.name);
-    if (backend.list().empty())
+    if (list(backend).empty())
         fail(UMSH_NO_DEVICE, "options->%s_context is set, but that runtime has no device", backend.name);
-    std::unique_ptr<Device> device = backend.open(id.index, context);
+    std::unique_ptr<Device> device = backend.runtime->open(id.index, context);
     const std::string &opened = device->facts().id;
     if (named != nullptr && parse_id(opened.c_str(), "the device's id").index != id.index)
         fail(UMSH_INVALID_ARGUMENT, "options->device is %.64s, but options->%s_context belongs to %s", named,
@@ -148,8 +123,8 @@ DeviceId find_device(const char *named) {
 std::vector<DeviceFacts> list_devices() {
     std::vector<DeviceFacts> all;
     std::string notes;
-    for (Backend *backend : backends)
-        for (DeviceFacts &device : backend->devices_if_installed(notes))
+    for (Backend &backend : backends)
+        for (DeviceFacts &device : devices_if_installed(backend, notes))
             all.push_back(std::move(device));
     return all;
 }
@@ -158,11 +133,11 @@ std::unique_ptr<Device> open_device(const umsh_open_options &options) {
     if (options.cuda_context != nullptr && options.opencl_context != nullptr)
         fail(UMSH_INVALID_ARGUMENT, "options->cuda_context and options->opencl_context are both set");
     if (options.cuda_context != nullptr)
-        return adopt(cuda, options.cuda_context, options.device);
+        return adopt(*find_backend("cuda"), options.cuda_context, options.device);
     if (options.opencl_context != nullptr)
-        return adopt(opencl, options.opencl_context, options.device);
+        return adopt(*find_backend("opencl"), options.opencl_context, options.device);
     const DeviceId id = find_device(options.device);
-    return id.backend->open(id.index, nullptr);
+    return id.backend->runtime->open(id.index, nullptr);
 }
 
 } // namespace umsh

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The self-test's kernel, for one thread of CUDA or OpenCL C. */
+/* The self-test's kernel, for one thread on any port. */
 #include "self_test_layout.h"
 
 #ifdef __OPENCL_C_VERSION__
 #define UMSH_TEST_KERNEL kernel
-#else
+#elif defined(__CUDACC__)
 #define UMSH_TEST_KERNEL extern "C" __global__
+#else
+#define UMSH_TEST_KERNEL static inline
 #endif
 
 /* The port needs 64-bit atomics. A device without them can still share at kernel boundaries. */
-#if defined(__CUDACC__) || (defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics))
+#if !defined(__OPENCL_C_VERSION__) ||                                                                        \
+    (defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics))
 #include <umsh/device/port.h>
 
 /* Returns how many requests it answered. Like a protocol's wait, each turn of the loop polls two words. */
