@@ -89,8 +89,9 @@ UMSH_API umsh_status umsh_receive_batch(umsh_channel *channel, void *messages, s
 
 /**
  * Lends the next slot in place: an empty one to a sender, who must umsh_publish() it, or a full one to a
- * receiver, who must umsh_return() it. Several may be out at once. A slot is aligned to 16 bytes if the
- * message size is a multiple of that, and to 4 KiB above 4 KiB. Fails with #UMSH_UNSUPPORTED on tagged slots.
+ * receiver, who must umsh_return() it. Several may be out at once. A slot is aligned to each power of two up
+ * to 128 that divides the message size, and to 4 KiB from 4 KiB up. Fails with #UMSH_UNSUPPORTED on tagged
+ * slots.
  */
 UMSH_API umsh_status umsh_borrow(umsh_channel *channel, uint64_t timeout_ns, void **slot);
 

@@ -76,8 +76,8 @@ typedef struct umsh_binding_report {
     const char *backing_method;   /**< How @ref same_backing was found. Lives as long as the binding. */
     uint32_t direct_io;           /**< 1 if `O_DIRECT` can read into it. */
     uint32_t zeroed;              /**< 1 if it began as zeros. */
+    uint32_t read_only;           /**< 1 if neither side may write to it. */
     umsh_extension extension;     /**< The extension that the library took its pages from, if any. */
-    uint32_t reserved;            /**< 0. */
 } umsh_binding_report;
 
 /**
@@ -99,6 +99,9 @@ UMSH_API umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_r
 
 /** The CPU's address, valid until the binding is released. NULL for a null or inherited handle. */
 UMSH_API void *umsh_host_pointer(const umsh_memory *memory);
+
+/** The binding's size in bytes. 0 for a null or inherited handle. */
+UMSH_API size_t umsh_binding_size(const umsh_memory *memory);
 
 /** The address for kernels. Fails with #UMSH_UNSUPPORTED where the route gives only a `cl_mem`. */
 UMSH_API umsh_status umsh_device_pointer(const umsh_memory *memory, void **pointer);

@@ -18,12 +18,12 @@ umsh_descriptor describe(umsh_direction direction, size_t message_size, const um
     uint32_t flags = direction_flag(direction);
     check_value(options.format, UMSH_SLOTS_DEFAULT, UMSH_SLOTS_PLAIN, "options->format");
     check_value(options.single_sender, 0, 1, "options->single_sender");
-    if (message_size == 0 || message_size > UMSH_LARGEST_MESSAGE)
+    if (message_size == 0 || message_size > UMSH_MAX_MESSAGE)
         fail(UMSH_INVALID_ARGUMENT, "message_size is %zu; it must be 1 to %u bytes", message_size,
-             UMSH_LARGEST_MESSAGE);
-    if (options.capacity > size_t{1} << UMSH_LARGEST_CAPACITY_LOG2)
+             UMSH_MAX_MESSAGE);
+    if (options.capacity > size_t{1} << UMSH_MAX_CAPACITY_LOG2)
         fail(UMSH_INVALID_ARGUMENT, "options->capacity is %zu; a channel holds at most %u messages",
-             options.capacity, 1U << UMSH_LARGEST_CAPACITY_LOG2);
+             options.capacity, 1U << UMSH_MAX_CAPACITY_LOG2);
 
     if (options.format == UMSH_SLOTS_TAGGED ||
         (options.format == UMSH_SLOTS_DEFAULT && message_size <= largest_tagged_by_default))

@@ -51,7 +51,7 @@ void load(const std::vector<umsh_file_range> &given, Load &load) {
     for (const umsh_file_range &asked : given) {
         const umsh_memory &memory = checked(asked.memory, "memory");
         if (memory.read_only)
-            fail(UMSH_INVALID_ARGUMENT, "the binding is read-only");
+            fail(UMSH_INVALID_STATE, "the binding is read-only");
         Range &range = ranges.emplace_back(find_in_file(asked));
         check_range(range.offset, range.extent.size(), memory.size);
         range.memory = &memory;

@@ -48,6 +48,7 @@ umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *re
         }
         ours.direct_io = binding.direct_io() ? 1 : 0;
         ours.zeroed = binding.zeroed ? 1 : 0;
+        ours.read_only = binding.read_only ? 1 : 0;
         if (dynamic_cast<const umsh::ModulePages *>(binding.pages()) != nullptr)
             ours.extension = UMSH_EXTENSION_PAGES;
         umsh::write_report(report, ours);
@@ -58,6 +59,12 @@ void *umsh_host_pointer(const umsh_memory *memory) {
     void *pointer = nullptr;
     umsh::guard([&] { pointer = umsh::checked(memory, "memory").host; });
     return pointer;
+}
+
+size_t umsh_binding_size(const umsh_memory *memory) {
+    size_t size = 0;
+    umsh::guard([&] { size = umsh::checked(memory, "memory").size; });
+    return size;
 }
 
 umsh_status umsh_device_pointer(const umsh_memory *memory, void **pointer) {

@@ -66,8 +66,8 @@ void check_geometry(const umsh_descriptor &found) {
     const bool channel = found.kind == UMSH_LAYOUT_CHANNEL;
     const uint32_t known_flags =
         UMSH_LAYOUT_GPU_LEADS | (channel ? UMSH_LAYOUT_TAGGED | UMSH_LAYOUT_SINGLE_SENDER : 0);
-    const bool sizes_fit = channel ? found.message_size != 0 && found.message_size <= UMSH_LARGEST_MESSAGE &&
-                                         found.capacity_log2 <= UMSH_LARGEST_CAPACITY_LOG2
+    const bool sizes_fit = channel ? found.message_size != 0 && found.message_size <= UMSH_MAX_MESSAGE &&
+                                         found.capacity_log2 <= UMSH_MAX_CAPACITY_LOG2
                                    : found.message_size == 0 && found.capacity_log2 == 0;
     if ((found.flags & ~known_flags) != 0 || !sizes_fit)
         fail(UMSH_BAD_LAYOUT, "the %s's header is corrupt: flags %#x, 2^%u messages of %u bytes",

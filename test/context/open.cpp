@@ -35,6 +35,12 @@ private:
     std::string saved_ = found_ != nullptr ? found_ : "";
 };
 
+void the_headers_name_the_librarys_version(void ** /*state*/) {
+    const std::string version = std::to_string(UMSH_VERSION_MAJOR) + "." +
+                                std::to_string(UMSH_VERSION_MINOR) + "." + std::to_string(UMSH_VERSION_PATCH);
+    assert_string_equal(umsh_version(), version.c_str());
+}
+
 void the_list_describes_the_open_device(void **state) {
     const umsh_device_report open = device_of(context_of(state));
     const auto devices = all_devices();
@@ -208,6 +214,7 @@ void no_device_says_what_is_missing(void **) {
 
 int run_open_tests() {
     const CMUnitTest tests[] = {
+        cmocka_unit_test(the_headers_name_the_librarys_version),
         cmocka_unit_test(the_list_describes_the_open_device),
         cmocka_unit_test(the_default_is_the_first_device_of_the_best_kind),
         cmocka_unit_test(the_option_overrides_the_environment),

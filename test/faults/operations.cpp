@@ -48,6 +48,7 @@ Memory make_binding(const Stage &stage, size_t size, umsh_bind_options options =
 
 unsigned digest(const umsh_memory *memory) {
     const auto report = ask<umsh_binding_report>(umsh_binding_info, memory);
+    EXPECT(umsh_binding_size(memory) == report.size);
     return report.route << 12U | report.scope << 8U | report.evidence << 4U | report.same_backing;
 }
 

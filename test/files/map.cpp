@@ -99,8 +99,10 @@ void a_mapped_file_is_not_copied(void **state) {
 void a_mapped_file_cannot_be_written(void **state) {
     const File file("constant", 4096);
     const auto memory = map(state, file, 0, UMSH_WHOLE);
-    assert_fails(umsh_load_file(memory.get(), 0, file.path, 1, 10, nullptr), UMSH_INVALID_ARGUMENT,
-                 "read-only");
+    assert_fails(umsh_load_file(memory.get(), 0, file.path, 1, 10, nullptr), UMSH_INVALID_STATE, "read-only");
+    umsh_binding_report report{sizeof report};
+    assert_ok(umsh_binding_info(memory.get(), &report));
+    assert_int_equal(report.read_only, 1);
 }
 
 void bad_ranges_are_not_mapped(void **state) {

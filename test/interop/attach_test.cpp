@@ -92,7 +92,7 @@ void a_header_rewritten_later_misleads_neither_side(void ** /*state*/) {
     const View view(page, export_of(channel.get()).get());
     auto &header = *reinterpret_cast<umsh_descriptor *>(view.bytes);
     header.capacity_log2 = 24;
-    header.message_size = UMSH_LARGEST_MESSAGE;
+    header.message_size = UMSH_MAX_MESSAGE;
     const uint64_t messages[] = {0, 1, 2};
     assert_ok(umsh_send_batch(channel.get(), messages, 8, 3, 0, nullptr));
     assert_ok(umsh_channel_close(channel.get()));

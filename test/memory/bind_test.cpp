@@ -32,6 +32,8 @@ void a_default_binding_is_shared_and_says_how_it_knows(void ** /*state*/) {
         const Memory memory = launch::bind(context.get(), size);
         const umsh_binding_report report = info(memory.get());
         assert_int_equal(report.size, size);
+        assert_int_equal(umsh_binding_size(memory.get()), size);
+        assert_int_equal(report.read_only, 0);
         assert_true(report.alignment >= (size < 4 * kib ? 128 : 4 * kib));
         assert_true(report.huge_bytes <= size);
         assert_int_not_equal(report.route, UMSH_ROUTE_DEFAULT);

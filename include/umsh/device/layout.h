@@ -24,10 +24,10 @@ typedef long int64_t;
 #define UMSH_LINE 128u
 
 /** The most bytes in a channel's message. */
-#define UMSH_LARGEST_MESSAGE (1u << 30)
+#define UMSH_MAX_MESSAGE (1u << 30)
 
 /** The most that umsh_descriptor::capacity_log2 can be. */
-#define UMSH_LARGEST_CAPACITY_LOG2 24u
+#define UMSH_MAX_CAPACITY_LOG2 24u
 
 /** What umsh_descriptor::kind holds. The values are unlike ordinary data. */
 enum umsh_layout_kind {

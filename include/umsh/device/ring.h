@@ -16,7 +16,7 @@
 #define UMSH_CLAIM_STEP ((uint64_t)1 << 32)
 
 /* Failed claims overshoot the limit. With this bound, a million at once still leave the distance readable. */
-#define UMSH_LARGEST_SHARED_CLAIM 1024u
+#define UMSH_MAX_SHARED_CLAIM 1024u
 
 /* Consecutive positions. */
 typedef struct umsh_run {
@@ -146,7 +146,7 @@ UMSH_INLINE void umsh_ring_missed(umsh_endpoint *end, uint64_t claim) {
 /* One addition both takes positions and checks the limit. Those past it belong to nobody and are given out
  * again by the refill, so a sender that gives up leaves no hole. */
 UMSH_INLINE umsh_status umsh_ring_claim_shared(umsh_endpoint *end, uint32_t wanted, umsh_run *run) {
-    wanted = umsh_least(wanted, UMSH_LARGEST_SHARED_CLAIM);
+    wanted = umsh_least(wanted, UMSH_MAX_SHARED_CLAIM);
     UMSH_NO_UNROLL
     for (uint32_t races_lost = 0; races_lost < 64; ++races_lost) {
         if (!end->found_busy) {

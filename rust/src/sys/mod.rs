@@ -25,8 +25,8 @@ pub const UMSH_NO_POOL: u64 = 1;
 pub const UMSH_MAX_DIMENSIONS: u32 = 64;
 pub const UMSH_LAYOUT_VERSION: u32 = 1;
 pub const UMSH_LINE: u32 = 128;
-pub const UMSH_LARGEST_MESSAGE: u32 = 1 << 30;
-pub const UMSH_LARGEST_CAPACITY_LOG2: u32 = 24;
+pub const UMSH_MAX_MESSAGE: u32 = 1 << 30;
+pub const UMSH_MAX_CAPACITY_LOG2: u32 = 24;
 
 pub type umsh_object = c_void;
 pub type umsh_queue = *mut c_void;
