@@ -11,6 +11,7 @@ if get_variable('have_cuda', false)
 endif
 
 subdir('context')
+subdir('backend')
 subdir('memory')
 subdir('policy')
 subdir('control')
