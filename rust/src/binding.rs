@@ -83,8 +83,10 @@ impl<T> Binding<T> {
     pub fn hand_to_gpu(mut self) -> Result<GpuBinding<T>> {
         let object = &mut self.0.object;
         object.may_be_in_use = true; // A failure may have queued some of the work.
-        // SAFETY: no slice is left.
-        Error::check(unsafe { sys::umsh_hand_to_gpu(object.raw, 0, sys::UMSH_WHOLE, object.context.queue()) })?;
+                                     // SAFETY: no slice is left.
+        Error::check(unsafe {
+            sys::umsh_hand_to_gpu(object.raw, 0, sys::UMSH_WHOLE, object.context.queue())
+        })?;
         Ok(GpuBinding(self.0))
     }
 

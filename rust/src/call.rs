@@ -12,8 +12,9 @@ pub(crate) fn nanoseconds(duration: Duration) -> u64 {
 }
 
 pub(crate) fn c_string(bytes: &[u8], name: &str) -> Result<CString> {
-    CString::new(bytes)
-        .map_err(|error| Error::invalid_argument(format!("{name} has a NUL at byte {}", error.nul_position())))
+    CString::new(bytes).map_err(|error| {
+        Error::invalid_argument(format!("{name} has a NUL at byte {}", error.nul_position()))
+    })
 }
 
 /// For a call that fills in a value.

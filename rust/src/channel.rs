@@ -97,7 +97,9 @@ impl<T: Plain> Sender<T> {
     pub fn send(&self, message: &T, timeout: Duration) -> Result<()> {
         let message = (message as *const T).cast();
         // SAFETY: the message has that size, and no padding.
-        Error::check(unsafe { sys::umsh_send(self.0.object.raw, message, size_of::<T>(), nanoseconds(timeout)) })
+        Error::check(unsafe {
+            sys::umsh_send(self.0.object.raw, message, size_of::<T>(), nanoseconds(timeout))
+        })
     }
 
     /// Like [`send`](Self::send), but carries only the message's own bytes, and may skip a fence.
@@ -116,7 +118,14 @@ impl<T: Plain> Sender<T> {
         let (first, count, mut sent) = (messages.as_ptr().cast(), messages.len(), 0);
         // SAFETY: as above.
         Error::check(unsafe {
-            sys::umsh_send_batch(self.0.object.raw, first, size_of::<T>(), count, nanoseconds(timeout), &mut sent)
+            sys::umsh_send_batch(
+                self.0.object.raw,
+                first,
+                size_of::<T>(),
+                count,
+                nanoseconds(timeout),
+                &mut sent,
+            )
         })
         .map_err(|error| Failed { error, value: sent })
     }
@@ -155,7 +164,9 @@ impl<T: Plain> Receiver<T> {
     #[inline]
     pub fn receive(&self, timeout: Duration) -> Result<T> {
         // SAFETY: the call fills the message if it succeeds.
-        unsafe { received(|to| sys::umsh_receive(self.0.object.raw, to, size_of::<T>(), nanoseconds(timeout))) }
+        unsafe {
+            received(|to| sys::umsh_receive(self.0.object.raw, to, size_of::<T>(), nanoseconds(timeout)))
+        }
     }
 
     /// Like [`receive`](Self::receive), but carries only the message's own bytes, and may skip a fence.
@@ -163,7 +174,9 @@ impl<T: Plain> Receiver<T> {
     pub fn receive_relaxed(&self, timeout: Duration) -> Result<T> {
         // SAFETY: as above.
         unsafe {
-            received(|to| sys::umsh_receive_relaxed(self.0.object.raw, to, size_of::<T>(), nanoseconds(timeout)))
+            received(|to| {
+                sys::umsh_receive_relaxed(self.0.object.raw, to, size_of::<T>(), nanoseconds(timeout))
+            })
         }
     }
 

@@ -36,7 +36,8 @@ impl<T: Plain> Binding<T> {
         load_options: &LoadOptions,
     ) -> Result<Self> {
         let name = c_path(path.as_ref())?;
-        let range = sys::umsh_file_range { path: name.as_ptr(), length: sys::UMSH_WHOLE, ..Default::default() };
+        let range =
+            sys::umsh_file_range { path: name.as_ptr(), length: sys::UMSH_WHOLE, ..Default::default() };
         let (bind, load) = (bind_options.for_elements::<T>(), load_options.raw());
         // SAFETY: the path outlives the call.
         let object = unsafe {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //! The whole C interface under its own names: `umsh/umsh.h`, `umsh/cuda.h` and `umsh/opencl.h`, which
 //! document it. A struct's `default()` is all zeros but for `struct_size`.
-#![allow(missing_docs, missing_debug_implementations, non_camel_case_types)]
+#![allow(missing_docs, non_camel_case_types)]
 
 mod enumerations;
 mod functions;
@@ -40,6 +40,7 @@ pub type umsh_release_callback = Option<unsafe extern "C" fn(data: *mut c_void)>
 macro_rules! opaque {
     ($($name:ident),*) => {$(
         #[repr(C)]
+        #[derive(Debug)]
         pub struct $name([u8; 0], std::marker::PhantomData<(*mut u8, std::marker::PhantomPinned)>);
     )*};
 }

@@ -339,4 +339,29 @@ macro_rules! default_to_their_size {
     )*};
 }
 
-default_to_their_size!(umsh_attach_options, umsh_bind_options, umsh_binding_report, umsh_channel_options, umsh_channel_report, umsh_control_report, umsh_cuda_report, umsh_device_report, umsh_dlpack_options, umsh_extension_report, umsh_file_range, umsh_guard_options, umsh_import_options, umsh_load_options, umsh_load_report, umsh_map_options, umsh_open_options, umsh_opencl_report, umsh_plan_report, umsh_policy_report, umsh_read_options, umsh_signal_options, umsh_usage_report, umsh_write_options);
+default_to_their_size!(
+    umsh_attach_options,
+    umsh_bind_options,
+    umsh_binding_report,
+    umsh_channel_options,
+    umsh_channel_report,
+    umsh_control_report,
+    umsh_cuda_report,
+    umsh_device_report,
+    umsh_dlpack_options,
+    umsh_extension_report,
+    umsh_file_range,
+    umsh_guard_options,
+    umsh_import_options,
+    umsh_load_options,
+    umsh_load_report,
+    umsh_map_options,
+    umsh_open_options,
+    umsh_opencl_report,
+    umsh_plan_report,
+    umsh_policy_report,
+    umsh_read_options,
+    umsh_signal_options,
+    umsh_usage_report,
+    umsh_write_options
+);
