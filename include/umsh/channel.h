@@ -98,7 +98,10 @@ UMSH_API umsh_status umsh_borrow(umsh_channel *channel, uint64_t timeout_ns, voi
 /** Sends a borrowed slot. Messages arrive in the order in which their slots were taken. */
 UMSH_API umsh_status umsh_publish(umsh_channel *channel, void *slot);
 
-/** Gives the oldest borrowed slot back to the senders. Fails with #UMSH_INVALID_STATE for any other. */
+/**
+ * Ends a receiver's loan, in any order. The senders get the slot once all that were borrowed before it are
+ * back. Fails with #UMSH_INVALID_STATE if it is not on loan.
+ */
 UMSH_API umsh_status umsh_return(umsh_channel *channel, void *slot);
 
 #endif

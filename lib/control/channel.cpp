@@ -141,17 +141,27 @@ umsh_status receive(umsh_channel *handle, void *messages, size_t size, size_t co
     });
 }
 
-umsh_status end_loan(umsh_channel *handle, const void *slot, bool sending) {
-    return guard([&] {
-        const umsh_channel &channel = checked_lender(checked_end(handle, sending));
-        umsh_endpoint end = channel.endpoint();
-        const umsh_status status = take_step(
-            channel, end, [&] { return umsh_channel_end_loan(&end, static_cast<const uint8_t *>(slot)); });
-        if (status == UMSH_INVALID_ARGUMENT)
-            fail(status, "%p is not one of the channel's slots", slot);
-        if (status != UMSH_OK)
-            fail(status, "%p is not on loan, or must wait for a slot that was borrowed before it", slot);
-    });
+uint32_t checked_slot(const umsh_endpoint &end, const void *slot) {
+    const uint64_t stride = umsh_plain_stride(end.descriptor.message_size);
+    const uint64_t offset =
+        reinterpret_cast<uintptr_t>(slot) - reinterpret_cast<uintptr_t>(umsh_plain_slot(&end, 0));
+    if (offset % stride != 0 || offset / stride >= umsh_ring_capacity(&end))
+        fail(UMSH_INVALID_ARGUMENT, "%p is not one of the channel's slots", slot);
+    return static_cast<uint32_t>(offset / stride);
+}
+
+// Senders get slots back in order, so one that is returned early waits in `returned` for those before it.
+void give_back(umsh_endpoint &end, std::vector<bool> &returned, const void *slot) {
+    const uint32_t index = checked_slot(end, slot);
+    const uint32_t on_loan = umsh_claim_next(end.state) - end.settled;
+    if (umsh_ring_slot(&end, index - end.settled) >= on_loan || returned[index])
+        fail(UMSH_INVALID_STATE, "%p is not on loan", slot);
+    returned[index] = true;
+    uint32_t position = end.settled;
+    for (; returned[umsh_ring_slot(&end, position)]; ++position)
+        returned[umsh_ring_slot(&end, position)] = false;
+    if (position != end.settled)
+        umsh_plain_give_back(&end, position);
 }
 
 } // namespace
@@ -244,9 +254,21 @@ umsh_status umsh_borrow(umsh_channel *channel, uint64_t timeout_ns, void **slot)
 }
 
 umsh_status umsh_publish(umsh_channel *channel, void *slot) {
-    return end_loan(channel, slot, true);
+    return guard([&] {
+        umsh_endpoint end = checked_lender(checked_end(channel, true)).endpoint();
+        if (take_step(*channel, end, [&] {
+                return umsh_channel_end_loan(&end, static_cast<const uint8_t *>(slot));
+            }) == UMSH_OK)
+            return;
+        checked_slot(end, slot);
+        fail(UMSH_INVALID_STATE, "%p is not on loan, or must wait for a slot that was borrowed before it",
+             slot);
+    });
 }
 
 umsh_status umsh_return(umsh_channel *channel, void *slot) {
-    return end_loan(channel, slot, false);
+    return guard([&] {
+        umsh_endpoint end = checked_lender(checked_end(channel, false)).endpoint();
+        channel->alone(end, [&] { give_back(end, channel->returned, slot); });
+    });
 }

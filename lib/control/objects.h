@@ -2,6 +2,8 @@
 // The four kinds of control handle.
 #pragma once
 
+#include <vector>
+
 #include <umsh/channel.h>
 #include <umsh/mutex.h>
 #include <umsh/signal.h>
@@ -52,5 +54,11 @@ struct umsh_mutex final : umsh::Guard<umsh::Kind::mutex> {
 struct umsh_channel final : umsh::Control {
     static constexpr umsh::Kind handle_kind = umsh::Kind::channel;
 
-    explicit umsh_channel(umsh::ControlMemory memory) : Control(handle_kind, std::move(memory)) {}
+    explicit umsh_channel(umsh::ControlMemory memory) : Control(handle_kind, std::move(memory)) {
+        if (!leads() && (descriptor().flags & UMSH_LAYOUT_TAGGED) == 0)
+            returned.resize(size_t{1} << descriptor().capacity_log2);
+    }
+
+    // For each slot, whether the receiver has returned it ahead of an older one. Used only within alone().
+    std::vector<bool> returned;
 };

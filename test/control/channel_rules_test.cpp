@@ -150,7 +150,7 @@ void several_senders_publish_loans_in_any_order(void **state) {
     assert_int_equal(device.call(channel, CALL_RECEIVE), UMSH_CLOSED);
 }
 
-void a_receiver_returns_loans_in_order(void **state) {
+void a_receiver_returns_loans_in_any_order(void **state) {
     Device &device = device_of(state);
     const auto channel = device.channel(UMSH_TO_CPU, 8, every_form[3]);
     for (uint64_t value = 0; value < 4; ++value)
@@ -163,10 +163,16 @@ void a_receiver_returns_loans_in_order(void **state) {
     assert_int_equal(*static_cast<uint64_t *>(second), 1);
     assert_int_equal(device.call(channel, CALL_SEND), UMSH_TIMEOUT);
     assert_fails(umsh_receive(channel.get(), &value, 8, 0), UMSH_INVALID_STATE, "on loan");
-    assert_fails(umsh_return(channel.get(), second), UMSH_INVALID_STATE, "borrowed before");
-    assert_ok(umsh_return(channel.get(), first));
+    assert_fails(umsh_return(channel.get(), &value), UMSH_INVALID_ARGUMENT, "not one of");
+    assert_fails(umsh_return(channel.get(), static_cast<uint64_t *>(second) + 1), UMSH_INVALID_STATE,
+                 "not on loan");
     assert_ok(umsh_return(channel.get(), second));
     assert_fails(umsh_return(channel.get(), second), UMSH_INVALID_STATE, "not on loan");
+    assert_int_equal(device.call(channel, CALL_SEND), UMSH_TIMEOUT);
+    assert_ok(umsh_return(channel.get(), first));
+    assert_fails(umsh_return(channel.get(), second), UMSH_INVALID_STATE, "not on loan");
+    for (const umsh_status expected : {UMSH_OK, UMSH_OK, UMSH_TIMEOUT})
+        assert_int_equal(device.call(channel, CALL_SEND), expected);
     expect_on_cpu(channel, 2);
 }
 
@@ -187,7 +193,7 @@ int run_channel_rule_tests() {
         cmocka_unit_test(a_full_channel_drops_nothing_and_leaves_no_hole),
         cmocka_unit_test(what_was_sent_survives_a_close),
         cmocka_unit_test(several_senders_publish_loans_in_any_order),
-        cmocka_unit_test(a_receiver_returns_loans_in_order),
+        cmocka_unit_test(a_receiver_returns_loans_in_any_order),
         cmocka_unit_test(a_corrupt_index_is_an_error),
     };
     return cmocka_run_group_tests_name("channel rules", tests, open_device, nullptr);
