@@ -9,6 +9,7 @@
 #ifndef UMSH_PLAN_RULES_H
 #define UMSH_PLAN_RULES_H
 
+#include <umsh/plan.h>
 #include <umsh/plan_table.h>
 
 #ifdef __cplusplus
@@ -270,6 +271,30 @@ constexpr Plan select(umsh_platform platform, const Request &request, Device &&d
         return live;
     plan.reason = live.reason;
     return plan;
+}
+
+/** What umsh_plan() reports for a @p plan that meets @p request. */
+constexpr umsh_plan_report report_of(umsh_platform platform, const Request &request, const Plan &plan,
+                                     uint64_t wait_limit_ns) {
+    const bool at_boundaries = request.purpose.scope == UMSH_SCOPE_KERNEL_BOUNDARY;
+    umsh_plan_report report{};
+    report.struct_size = sizeof report;
+    report.platform = platform;
+    report.route = plan.binding.route;
+    report.attributes = attributes_of(plan.binding);
+    report.attributes.page_size = request.attributes.page_size;
+    report.scope = at_boundaries ? UMSH_SCOPE_KERNEL_BOUNDARY : plan.scope;
+    report.evidence = at_boundaries ? plan.binding.boundary : plan.evidence;
+    report.cpu_read = plan.cpu.read;
+    report.cpu_write = plan.cpu.write;
+    report.gpu_read = plan.gpu.read;
+    report.gpu_write = plan.gpu.write;
+    report.scope_limit = plan.reason;
+    report.advice = plan.staging_wins ? "the GPU cannot keep this memory in its cache, so every pass goes to "
+                                        "host memory: copy it once to device memory and reread that"
+                                      : "";
+    report.kernel_wait_limit_ns = wait_limit_ns;
+    return report;
 }
 
 /** What implements the CPU's read @p mode under @p plan. */
