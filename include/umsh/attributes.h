@@ -55,11 +55,11 @@ typedef enum umsh_access UMSH_ENUM_BASE {
 /** What a binding is for. */
 typedef struct umsh_purpose {
     umsh_direction direction; /**< Default: both ways. */
-    umsh_scope scope;         /**< Default: a running kernel where the device allows, else boundaries. */
+    umsh_scope scope;         /**< Default: the widest that the device allows. */
     umsh_access access;       /**< Default: streamed once. */
 } umsh_purpose;
 
-/** How memory is allocated and given to the runtime. */
+/** How memory is allocated and given to the runtime. "Own pages" are the library's or the caller's. */
 typedef enum umsh_route UMSH_ENUM_BASE {
     UMSH_ROUTE_DEFAULT = 0,     /**< The plan's choice. */
     UMSH_ROUTE_SYSTEM = 1,      /**< Own pages, which the device reaches through the CPU's page tables. */

@@ -2,8 +2,12 @@
 /** @file
  * Channels: bounded one-way queues of fixed-size messages.
  *
- * Sending on a #UMSH_TO_CPU channel, or receiving on a #UMSH_TO_GPU one, fails with #UMSH_INVALID_STATE.
- * Every `size` is that of one message and must be the channel's.
+ * Any number of CPU threads may send or receive on one handle. Every `size` is that of one message and must
+ * be the channel's.
+ *
+ * Besides the errors in umsh/control.h, sending, receiving and borrowing give #UMSH_CLOSED after
+ * umsh_channel_close(). Sending or receiving gives #UMSH_INVALID_STATE at the wrong end of the channel, and
+ * to a receiver or a `single_sender` that has a slot on loan.
  */
 #ifndef UMSH_CHANNEL_H
 #define UMSH_CHANNEL_H
@@ -27,8 +31,10 @@ typedef struct umsh_channel_options {
     size_t capacity;
     umsh_scope scope;        /**< Default: a running kernel. */
     umsh_slot_format format; /**< Default: by message size. */
-    /** 1 promises that one team of a kernel sends at a time, and that borrowed slots are published in order.
-     * That saves an atomic operation a send. CPU threads may share the handle either way. */
+    /**
+     * 1 promises that one team of a kernel sends at a time, and that borrowed slots are published in order.
+     * That saves an atomic operation a send. CPU threads may share the handle either way.
+     */
     uint32_t single_sender;
     uint32_t exportable; /**< 1 lets other processes attach to it. */
 } umsh_channel_options;
@@ -43,21 +49,22 @@ typedef struct umsh_channel_report {
 } umsh_channel_report;
 
 /**
- * Creates a channel #UMSH_TO_GPU or #UMSH_TO_CPU, for messages of 1 byte to 1 GiB. Fails with
- * #UMSH_UNSUPPORTED if the device lacks the scope.
+ * Creates a channel #UMSH_TO_GPU or #UMSH_TO_CPU, for messages of 1 byte to 1 GiB. The caller releases
+ * @p channel with umsh_channel_destroy().
  */
 UMSH_API umsh_status umsh_channel_create(umsh_context *context, umsh_direction direction, size_t message_size,
                                          const umsh_channel_options *options, umsh_channel **channel);
 
-/** Releases the handle. */
+/** Releases a channel that no thread or kernel uses, with any slots on loan. It does not close it. */
 UMSH_API void umsh_channel_destroy(umsh_channel *channel);
 
 /** Reports the channel's geometry. */
 UMSH_API umsh_status umsh_channel_info(const umsh_channel *channel, umsh_channel_report *report);
 
 /**
- * Ends the stream. What was sent can still be received; after it, receivers get #UMSH_CLOSED. Senders get
- * #UMSH_CLOSED at once if their own side closed, and otherwise when they next look for room.
+ * Ends the stream for good; the handle stays. What was sent can still be received; after it, receivers get
+ * #UMSH_CLOSED. Senders get #UMSH_CLOSED at once if their own side closed, and otherwise when they next look
+ * for room.
  */
 UMSH_API umsh_status umsh_channel_close(umsh_channel *channel);
 
@@ -68,14 +75,16 @@ UMSH_API umsh_status umsh_send(umsh_channel *channel, const void *message, size_
 UMSH_API umsh_status umsh_send_relaxed(umsh_channel *channel, const void *message, size_t size,
                                        uint64_t timeout_ns);
 
-/** Sends @p count messages in order. @p sent, if not NULL, gets how many went, on failure too. */
+/**
+ * Sends @p count messages in order, within one timeout. Other senders' may come between them. @p sent, if not
+ * NULL, gets how many went, on failure too.
+ */
 UMSH_API umsh_status umsh_send_batch(umsh_channel *channel, const void *messages, size_t size, size_t count,
                                      uint64_t timeout_ns, size_t *sent);
 
 /**
  * Waits for a message and copies it out. What its sender wrote before is then visible. On failure the bytes
- * at
- * @p message are unspecified.
+ * at @p message are unspecified.
  */
 UMSH_API umsh_status umsh_receive(umsh_channel *channel, void *message, size_t size, uint64_t timeout_ns);
 
@@ -83,19 +92,28 @@ UMSH_API umsh_status umsh_receive(umsh_channel *channel, void *message, size_t s
 UMSH_API umsh_status umsh_receive_relaxed(umsh_channel *channel, void *message, size_t size,
                                           uint64_t timeout_ns);
 
-/** Waits for one message, then takes those that are there, up to @p count. Later elements are unspecified. */
+/**
+ * Waits for one message, then takes those that are there, up to @p count, which must not be 0. @p received
+ * gets how many. The rest of @p messages is unspecified.
+ */
 UMSH_API umsh_status umsh_receive_batch(umsh_channel *channel, void *messages, size_t size, size_t count,
                                         uint64_t timeout_ns, size_t *received);
 
 /**
- * Lends the next slot in place: an empty one to a sender, who must umsh_publish() it, or a full one to a
- * receiver, who must umsh_return() it. Several may be out at once. A slot is aligned to each power of two up
- * to 128 that divides the message size, and to 4 KiB from 4 KiB up. Fails with #UMSH_UNSUPPORTED on tagged
- * slots.
+ * Waits for the next slot and lends it in place: an empty one to a sender, who must umsh_publish() it, or a
+ * full one to a receiver, who must umsh_return() it. The slot stays the channel's, and the pointer is valid
+ * until then. Several may be out at once.
+ *
+ * A slot is aligned to each power of two up to 128 that divides the message size, and to 4 KiB from 4 KiB up.
+ * Fails with #UMSH_UNSUPPORTED on tagged slots.
  */
 UMSH_API umsh_status umsh_borrow(umsh_channel *channel, uint64_t timeout_ns, void **slot);
 
-/** Sends a borrowed slot. Messages arrive in the order in which their slots were taken. */
+/**
+ * Sends a borrowed slot, after this thread's earlier writes. Messages arrive in the order in which their
+ * slots were taken. Fails with #UMSH_INVALID_STATE for a slot that is published already or, with a
+ * `single_sender`, is not the oldest on loan.
+ */
 UMSH_API umsh_status umsh_publish(umsh_channel *channel, void *slot);
 
 /**

@@ -58,7 +58,9 @@ typedef enum umsh_log_level UMSH_ENUM_BASE {
     UMSH_LOG_INFO = 3     /**< A choice that the library made. */
 } umsh_log_level;
 
-/** Receives log messages, on any thread, until the context's last object is released. Must not call libumsh.
+/**
+ * Receives a log message, which lasts for the call. It runs on any thread, on several at once, until the
+ * context's last object is released. It must not call libumsh.
  */
 typedef void (*umsh_log_callback)(void *data, umsh_log_level level, const char *message);
 
@@ -83,17 +85,23 @@ typedef struct umsh_open_options {
     uint32_t reserved;       /**< Must be 0. */
 } umsh_open_options;
 
-/** Counts the devices of every backend. A machine with none gives #UMSH_OK and 0. */
+/**
+ * Counts the devices of every backend, which starts the vendors' runtimes. A machine with none gives #UMSH_OK
+ * and 0. Fails with #UMSH_FORKED in a child of a process that had started them.
+ */
 UMSH_API umsh_status umsh_device_count(size_t *count);
 
 /** Describes the device at @p index, below umsh_device_count(). Fails with #UMSH_NO_DEVICE past the end. */
 UMSH_API umsh_status umsh_device_info(size_t index, umsh_device_report *report);
 
 /**
- * Opens a device and runs its self-test. The caller releases @p context with umsh_close().
- * Fails with #UMSH_NO_DEVICE, or #UMSH_RUNTIME_MISSING if the named device's runtime is not installed,
- * and with #UMSH_FORKED in a child of a process that had started it. Open before starting resident kernels:
- * they can keep the self-test from running, which leaves `same_backing` unverified.
+ * Opens a device and runs its self-test. The caller releases @p context with umsh_close(). Open before
+ * starting resident kernels: they can keep the self-test from running, which leaves `same_backing`
+ * unverified.
+ *
+ * Fails with #UMSH_NO_DEVICE; with #UMSH_RUNTIME_MISSING if the named device's runtime is absent; with
+ * #UMSH_UNSUPPORTED for a device that is too old, or that a build pinned to one platform rules out; and with
+ * #UMSH_FORKED in a child of a process that had started the runtime.
  */
 UMSH_API umsh_status umsh_open(const umsh_open_options *options, umsh_context **context);
 

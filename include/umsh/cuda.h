@@ -12,7 +12,7 @@
 struct CUctx_st;
 struct CUstream_st;
 
-/** The CUDA objects behind a context. They live as long as it does. */
+/** The CUDA objects behind a context. They live as long as it does; the caller destroys none of them. */
 typedef struct umsh_cuda_report {
     size_t struct_size;         /**< `sizeof` this struct. */
     struct CUctx_st *context;   /**< A `CUcontext`. */
@@ -24,7 +24,10 @@ typedef struct umsh_cuda_report {
 /** Gets the CUDA objects behind @p context. */
 UMSH_API umsh_status umsh_cuda_info(const umsh_context *context, umsh_cuda_report *report);
 
-/** Gets the value that a kernel takes for a control object. It is valid as long as @p object is. */
+/**
+ * Gets the value that a kernel takes for a control object. It owns nothing, may be copied, and is valid as
+ * long as @p object is. For a binding, use umsh_device_pointer().
+ */
 UMSH_API umsh_status umsh_cuda_handle(const umsh_object *object, umsh_handle *handle);
 
 #endif

@@ -8,8 +8,9 @@
 #include <umsh/core.h>
 
 /**
- * Releases a binding or control object once the work now on @p queue has finished. Does not wait. On success
- * the handle is gone; on failure it is still the caller's.
+ * Releases a binding or control object once the work now on @p queue has finished. On success the handle is
+ * gone; on failure it is still the caller's. A null @p object gives #UMSH_OK. It does not wait, unless it is
+ * the context's last release.
  */
 UMSH_API umsh_status umsh_destroy_after(umsh_object *object, umsh_queue queue);
 

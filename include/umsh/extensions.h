@@ -21,7 +21,10 @@ typedef struct umsh_extension_report {
     char refusal[512];    /**< Why not, and the remedy. Empty if available. */
 } umsh_extension_report;
 
-/** Describes an extension other than #UMSH_EXTENSION_NONE. Sends a GPU's driver nothing. */
+/**
+ * Describes an extension other than #UMSH_EXTENSION_NONE. One that is out of reach gives #UMSH_OK, and the
+ * reason in the report. It sends a GPU's driver nothing.
+ */
 UMSH_API umsh_status umsh_extension_info(const umsh_context *context, umsh_extension extension,
                                          umsh_extension_report *report);
 
@@ -29,14 +32,16 @@ UMSH_API umsh_status umsh_extension_info(const umsh_context *context, umsh_exten
  * Drops a range from the CPU's caches without writing it back, so that stores which never reached memory
  * cannot later overwrite what a device that does not snoop puts there. **Whatever only a cache holds is
  * lost**, a snooping GPU's results included; bytes outside the range are kept. To read fresh data, use
- * umsh_invalidate(). Fails with #UMSH_UNSUPPORTED but on arm64, with `umsh_cache`, for writable pages of
- * `umsh_pages`.
+ * umsh_invalidate().
+ *
+ * It needs arm64, `umsh_cache` and writable pages of `umsh_pages`, and otherwise fails with
+ * #UMSH_UNSUPPORTED.
  */
 UMSH_API umsh_status umsh_invalidate_only(umsh_memory *memory, size_t offset, size_t length);
 
 /**
- * Writes back and empties the caches of every CPU, stalling them all meanwhile. Fails with #UMSH_UNSUPPORTED
- * but on x86-64, with `umsh_cache` and `CAP_SYS_ADMIN`.
+ * Writes back and empties the caches of every CPU, stalling them all meanwhile. It needs x86-64, `umsh_cache`
+ * and `CAP_SYS_ADMIN`, and otherwise fails with #UMSH_UNSUPPORTED.
  */
 UMSH_API umsh_status umsh_flush_all_cpu_caches(void);
 
@@ -45,7 +50,8 @@ typedef struct umsh_gpu_l2 umsh_gpu_l2;
 
 /**
  * Opts in to the L2 operations, which no plan needs or uses. The caller releases @p l2 with
- * umsh_gpu_l2_close(). Fails with #UMSH_UNSUPPORTED but on Orin and GB10, or if their driver is out of reach.
+ * umsh_gpu_l2_close(). It needs Orin or GB10 and access to their driver, and otherwise fails with
+ * #UMSH_UNSUPPORTED.
  */
 UMSH_API umsh_status umsh_gpu_l2_open(umsh_context *context, umsh_gpu_l2 **l2);
 

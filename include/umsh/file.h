@@ -61,10 +61,11 @@ typedef struct umsh_map_options {
 /**
  * Reads @p length bytes at @p file_offset of a file to @p offset in a binding, and does the cache maintenance
  * that the binding needs. #UMSH_WHOLE is the rest of the file. The range must be with the CPU. The page cache
- * is left as it was found.
+ * is left as it was found. The threads that the load starts end before it returns.
  *
  * Nothing outside the range is written. A refused argument or path leaves the range unchanged; after a failed
- * read or #UMSH_CANCELLED its contents are unspecified.
+ * read, a refused method or #UMSH_CANCELLED its contents are unspecified. A read-only binding gives
+ * #UMSH_INVALID_STATE.
  */
 UMSH_API umsh_status umsh_load_file(umsh_memory *memory, size_t offset, const char *path,
                                     uint64_t file_offset, size_t length, const umsh_load_options *options);
@@ -79,7 +80,7 @@ UMSH_API umsh_status umsh_load_files(const umsh_file_range *ranges, size_t count
 /**
  * umsh_bind() and umsh_load_files() in one pass over the memory, which is faster than the two calls. With a
  * @p size of #UMSH_WHOLE the binding ends where its last range does. The caller releases @p memory with
- * umsh_unbind(). A failure leaves no binding.
+ * umsh_unbind(). Fails as either call does, and then leaves no binding.
  */
 UMSH_API umsh_status umsh_bind_files(umsh_context *context, size_t size,
                                      const umsh_bind_options *bind_options, const umsh_file_range *ranges,
@@ -89,8 +90,11 @@ UMSH_API umsh_status umsh_bind_files(umsh_context *context, size_t size,
 /**
  * Makes a read-only binding of the page cache's own pages for a range of a file, with no copy. #UMSH_WHOLE is
  * the rest of the file. The caller releases @p memory with umsh_unbind(), and until then nobody may change or
- * truncate the file. Fails with #UMSH_UNSUPPORTED where the device cannot take read-only pages, or
- * gives kernels a `cl_mem` and @p file_offset is not aligned for one. A multiple of the page size always is.
+ * truncate the file.
+ *
+ * Fails with #UMSH_UNSUPPORTED where the device cannot take read-only pages or would copy them, or where
+ * kernels get a `cl_mem` and @p file_offset is not aligned for one; a multiple of the page size always is.
+ * The range must not be empty, and counts against the budget.
  */
 UMSH_API umsh_status umsh_map_file(umsh_context *context, const char *path, uint64_t file_offset,
                                    size_t length, const umsh_map_options *options, umsh_memory **memory);

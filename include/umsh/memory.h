@@ -11,7 +11,10 @@
 /** One binding: a contiguous range for the CPU and for the device. */
 typedef struct umsh_memory umsh_memory;
 
-/** Told how many bytes are done, by one thread at a time. A non-zero result cancels the call. */
+/**
+ * Told how many bytes are done. It runs during the call that it was given to, on any of that call's threads,
+ * one at a time. A non-zero result ends the call with #UMSH_CANCELLED.
+ */
 typedef int (*umsh_progress_callback)(void *data, uint64_t done, uint64_t total);
 
 /** The descriptor that umsh_export() gives for a binding. */
@@ -81,9 +84,12 @@ typedef struct umsh_binding_report {
 } umsh_binding_report;
 
 /**
- * Binds @p size bytes. The caller releases @p memory with umsh_unbind().
- * Fails with #UMSH_UNSUPPORTED if an explicit option cannot be met, and with #UMSH_OUT_OF_MEMORY, before
- * anything is pinned, if the binding would pass the budget.
+ * Binds @p size bytes, which start out with the CPU. The caller releases @p memory with umsh_unbind().
+ *
+ * Fails with #UMSH_INVALID_ARGUMENT for a size of 0; with #UMSH_UNSUPPORTED if an explicit option cannot be
+ * met; with #UMSH_OUT_OF_MEMORY, before anything is pinned, if the binding would pass the budget or the
+ * device's limit; and with #UMSH_CANCELLED at the progress callback's request. A bind that would otherwise
+ * run out of memory first frees the pool, which may wait for running kernels.
  */
 UMSH_API umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bind_options *options,
                                umsh_memory **memory);
@@ -91,10 +97,14 @@ UMSH_API umsh_status umsh_bind(umsh_context *context, size_t size, const umsh_bi
 /**
  * Releases a binding that no launched or queued work still uses. It neither waits for an unrelated kernel nor
  * disturbs a graph capture: a free that could is left to a later call, and its pages are reused meanwhile.
+ * The exception is a context's last release: see umsh_close().
  */
 UMSH_API void umsh_unbind(umsh_memory *memory);
 
-/** Reports what @p memory really is. If its route's self-test was put off, first tries to run that. */
+/**
+ * Reports what @p memory really is. It may read `/proc/self/smaps`, so keep it out of hot loops. If the
+ * route's self-test was put off, it first tries to run that.
+ */
 UMSH_API umsh_status umsh_binding_info(const umsh_memory *memory, umsh_binding_report *report);
 
 /** The CPU's address, valid until the binding is released. NULL for a null or inherited handle. */
@@ -103,19 +113,29 @@ UMSH_API void *umsh_host_pointer(const umsh_memory *memory);
 /** The binding's size in bytes. 0 for a null or inherited handle. */
 UMSH_API size_t umsh_binding_size(const umsh_memory *memory);
 
-/** The address for kernels. Fails with #UMSH_UNSUPPORTED where the route gives only a `cl_mem`. */
+/**
+ * Gets the address for kernels, which may differ from the CPU's and is valid until the binding is released.
+ * Fails with #UMSH_UNSUPPORTED where the route gives only a `cl_mem`, or the binding has no context.
+ */
 UMSH_API umsh_status umsh_device_pointer(const umsh_memory *memory, void **pointer);
 
 /**
- * Gives a range to the work that is put on @p queue next. Does not wait. Managed memory, coarse-grained SVM
- * and dma-bufs change hands only whole; a part of one fails with #UMSH_UNSUPPORTED.
+ * Gives a range to the work that is put on @p queue next. Does not wait. Unless the binding's scope is a
+ * running kernel, the CPU must then leave the range alone until umsh_hand_to_cpu(). @p length may be
+ * #UMSH_WHOLE.
+ *
+ * Managed memory, coarse-grained SVM and dma-bufs change hands only whole; a part of one fails with
+ * #UMSH_UNSUPPORTED.
  */
 UMSH_API umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue);
 
 /**
- * Waits for the work now on @p queue, then gives a range to the CPU. Fails with #UMSH_TIMEOUT, and can then
- * be repeated. A timeout below 200 microseconds counts as that, since an idle queue too takes time to answer.
+ * Waits for the work now on @p queue, then gives a range to the CPU. It takes the ranges that
+ * umsh_hand_to_gpu() does.
+ *
+ * Fails with #UMSH_TIMEOUT, and can then be repeated. A timeout below 200 microseconds counts as that, since
+ * an idle queue too takes time to answer.
  */
 UMSH_API umsh_status umsh_hand_to_cpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue, uint64_t timeout_ns);

@@ -13,7 +13,10 @@ struct _cl_context;
 struct _cl_device_id;
 struct _cl_kernel;
 
-/** The OpenCL objects behind a context, and what its kernels are built with. They live as long as it does. */
+/**
+ * The OpenCL objects behind a context, and what its kernels are built with. They live as long as it does, and
+ * are not retained for the caller.
+ */
 typedef struct umsh_opencl_report {
     size_t struct_size;              /**< `sizeof` this struct. */
     struct _cl_context *context;     /**< A `cl_context`. */
@@ -26,7 +29,13 @@ typedef struct umsh_opencl_report {
 /** Gets the OpenCL objects behind @p context. */
 UMSH_API umsh_status umsh_opencl_info(const umsh_context *context, umsh_opencl_report *report);
 
-/** Passes a binding, as a `global` pointer, or a control object, as a `umsh_handle`, to a kernel. */
+/**
+ * Passes a binding, as a `global` pointer, or a control object, as a `umsh_handle`, to a kernel of the same
+ * `cl_context`. The kernel does not keep @p object alive. As with `clSetKernelArg`, one thread at a time may
+ * use @p kernel.
+ *
+ * Fails with #UMSH_UNSUPPORTED for an import that begins where no `cl_mem` can.
+ */
 UMSH_API umsh_status umsh_opencl_set_arg(struct _cl_kernel *kernel, uint32_t index,
                                          const umsh_object *object);
 

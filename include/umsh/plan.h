@@ -8,7 +8,7 @@
 
 #include <umsh/memory.h>
 
-/** How to share memory for one purpose. Its strings live as long as the context, if there is one. */
+/** How to share memory for one purpose. Its strings live as long as the context, or else are static. */
 typedef struct umsh_plan_report {
     size_t struct_size;            /**< `sizeof` this struct. */
     umsh_platform platform;        /**< The profile that was used. */
@@ -26,8 +26,9 @@ typedef struct umsh_plan_report {
 } umsh_plan_report;
 
 /**
- * Reports what umsh_bind() does with the purpose, route and attributes in @p options. Binds nothing.
- * Fails with #UMSH_UNSUPPORTED, naming the missing part, where umsh_bind() would.
+ * Reports what umsh_bind() does with the purpose, route and attributes in @p options. It binds nothing, but
+ * may run a self-test that was put off. Fails with #UMSH_UNSUPPORTED, naming the missing part, if the device
+ * cannot meet them. Only a bind finds out whether huge pages are free.
  */
 UMSH_API umsh_status umsh_plan(umsh_context *context, const umsh_bind_options *options,
                                umsh_plan_report *report);

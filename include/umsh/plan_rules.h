@@ -3,8 +3,7 @@
  * The rules that turn a request and a row of umsh/plan_table.h into a binding and both sides' policies.
  * C++17; empty in C. It is not part of the stable ABI.
  *
- *     constexpr auto plan = umsh::plan::select(UMSH_PLATFORM_ORIN, {{UMSH_TO_GPU,
- * UMSH_SCOPE_RUNNING_KERNEL}}); static_assert(plan.missing == umsh::plan::Missing::nothing);
+ * Begin at umsh::plan::select(). Nothing here has state, owns anything or throws.
  */
 #ifndef UMSH_PLAN_RULES_H
 #define UMSH_PLAN_RULES_H

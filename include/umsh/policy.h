@@ -42,16 +42,15 @@ UMSH_API umsh_status umsh_write_policy(const umsh_memory *memory, umsh_side side
                                        umsh_policy_report *report);
 
 /**
- * Copies @p length bytes at @p offset out of a binding, into a @p buffer that does not overlap them.
- * Fails with #UMSH_UNSUPPORTED, copying nothing, if the binding lacks the mode.
+ * Copies @p length bytes at @p offset out of a binding, into a @p buffer that does not overlap them. The
+ * length cannot be #UMSH_WHOLE. Fails with #UMSH_UNSUPPORTED, copying nothing, if the binding lacks the mode.
  */
 UMSH_API umsh_status umsh_read(const umsh_memory *memory, size_t offset, void *buffer, size_t length,
                                const umsh_read_options *options);
 
 /**
- * Copies @p length bytes into a binding at @p offset, from a @p buffer that does not overlap them.
- * Fails with #UMSH_UNSUPPORTED, copying nothing, if the binding lacks the mode, and with #UMSH_INVALID_STATE
- * if it is read-only.
+ * Copies @p length bytes into a binding at @p offset, from a @p buffer that does not overlap them. Fails as
+ * umsh_read() does, and with #UMSH_INVALID_STATE if the binding is read-only.
  */
 UMSH_API umsh_status umsh_write(umsh_memory *memory, size_t offset, const void *buffer, size_t length,
                                 const umsh_write_options *options);

@@ -21,7 +21,9 @@ typedef struct umsh_usage_report {
 /**
  * Fills the pool so that @p count bindings of @p size bytes with these @p options can be live at once without
  * a driver call. The pages stay until umsh_trim(), whatever the pool's limit, and serve any bind that fits
- * them. Fails as umsh_bind() does, and then reserves nothing.
+ * them.
+ *
+ * Fails as umsh_bind() does, and with #UMSH_UNSUPPORTED for exportable pages. It then reserves nothing.
  */
 UMSH_API umsh_status umsh_reserve(umsh_context *context, size_t size, size_t count,
                                   const umsh_bind_options *options);

@@ -39,7 +39,8 @@ typedef struct umsh_import_options {
 
 /**
  * Binds memory that exists already, with no copy, or fails with #UMSH_UNSUPPORTED and the reason. The device
- * maps whole pages. The caller releases @p memory with umsh_unbind().
+ * maps whole pages. @p options cannot be NULL. The caller releases @p memory with umsh_unbind(), and has an
+ * imported mapping back once the `release` callback has run.
  *
  * The CPU may touch a dma-buf from its import, or from umsh_hand_to_cpu(), until umsh_hand_to_gpu(). Those
  * calls make its sync ioctls, for any device that uses it, and take the whole binding only. Taking it for the
@@ -77,8 +78,10 @@ typedef struct umsh_attach_options {
 } umsh_attach_options;
 
 /**
- * Attaches to an exported signal. The caller releases @p signal with umsh_signal_destroy(). Fails with
- * #UMSH_BAD_LAYOUT if @p fd is not a sealed and sound signal of this layout version.
+ * Attaches to an exported signal. The caller releases @p signal with umsh_signal_destroy().
+ *
+ * Fails with #UMSH_BAD_LAYOUT if @p fd is not a sealed and sound signal of this layout version; with
+ * #UMSH_INVALID_STATE if the end is taken; and with #UMSH_UNSUPPORTED if the device lacks the scope.
  */
 UMSH_API umsh_status umsh_signal_attach(umsh_context *context, int fd, const umsh_attach_options *options,
                                         umsh_signal **signal);

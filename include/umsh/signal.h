@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /** @file
- * Signals: rising counters that one side sets.
+ * Signals: rising counters that one side sets. umsh/control.h has the errors of creating and waiting.
  */
 #ifndef UMSH_SIGNAL_H
 #define UMSH_SIGNAL_H
@@ -12,12 +12,12 @@ typedef struct umsh_signal umsh_signal;
 
 /**
  * Creates a signal that the CPU sets (#UMSH_TO_GPU) or that kernels and queues set (#UMSH_TO_CPU). Anyone can
- * wait on it. Fails with #UMSH_UNSUPPORTED if the device lacks the scope.
+ * wait on it. The caller releases @p signal with umsh_signal_destroy().
  */
 UMSH_API umsh_status umsh_signal_create(umsh_context *context, umsh_direction direction,
                                         const umsh_signal_options *options, umsh_signal **signal);
 
-/** Releases the signal, and any queue that still waits on it. */
+/** Releases a signal that no thread or kernel uses. A queue that still waits for it goes ahead. */
 UMSH_API void umsh_signal_destroy(umsh_signal *signal);
 
 /**
@@ -38,18 +38,25 @@ UMSH_API umsh_status umsh_wait_relaxed(umsh_signal *signal, uint64_t value, uint
 /** Reads the counter, ordered like umsh_wait(). */
 UMSH_API umsh_status umsh_signal_value(const umsh_signal *signal, uint64_t *value);
 
-/** Raises a #UMSH_TO_CPU signal to @p value once the work now on @p queue has finished. */
+/**
+ * Raises a signal to @p value once the work now on @p queue has finished. Does not wait. Fails with
+ * #UMSH_INVALID_STATE unless the signal is #UMSH_TO_CPU. If the work fails, the CPU's waits on the signal
+ * give #UMSH_DEVICE_LOST.
+ */
 UMSH_API umsh_status umsh_enqueue_set(umsh_signal *signal, uint64_t value, umsh_queue queue);
 
 /**
- * Holds back later work on @p queue until the counter reaches @p value. The work also goes ahead when
- * @p timeout_ns has passed since this call, or the signal is cancelled or destroyed: see
+ * Holds back later work on @p queue until the counter reaches @p value. The caller does not wait. The work
+ * also goes ahead when @p timeout_ns has passed since this call, or the signal is cancelled or destroyed: see
  * umsh_enqueue_wait_status().
  */
 UMSH_API umsh_status umsh_enqueue_wait(umsh_signal *signal, uint64_t value, umsh_queue queue,
                                        uint64_t timeout_ns);
 
-/** Why a queue went ahead without its value since the last such call, or #UMSH_OK if none did. */
+/**
+ * Tells why a queue first went ahead without its value, and forgets it: #UMSH_TIMEOUT, #UMSH_CANCELLED,
+ * #UMSH_PEER_GONE or #UMSH_DEVICE_LOST. #UMSH_OK if none has since any thread last asked.
+ */
 UMSH_API umsh_status umsh_enqueue_wait_status(umsh_signal *signal);
 
 #endif

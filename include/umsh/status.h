@@ -18,15 +18,15 @@ typedef enum umsh_status UMSH_ENUM_BASE {
     UMSH_INVALID_ARGUMENT = 1, /**< A null, out-of-range or unknown argument or option. */
     UMSH_INVALID_STATE = 2,    /**< The call does not fit the object's state or side. */
     UMSH_UNSUPPORTED = 3,      /**< This device, driver or build cannot do what was asked. */
-    UMSH_RUNTIME_MISSING = 4,  /**< The vendor's runtime is not installed. */
+    UMSH_RUNTIME_MISSING = 4,  /**< The vendor's runtime is absent, or this build lacks its backend. */
     UMSH_NO_DEVICE = 5,        /**< No such device. */
     UMSH_OUT_OF_MEMORY = 6,    /**< The budget, a device limit or an allocation was exceeded. */
-    UMSH_TIMEOUT = 7,          /**< The deadline passed. Nothing was changed or lost. */
-    UMSH_CANCELLED = 8,        /**< The wait or load was cancelled. */
+    UMSH_TIMEOUT = 7,          /**< The deadline passed. Nothing was lost; try again. */
+    UMSH_CANCELLED = 8,        /**< umsh_cancel() or a progress callback ended the call. */
     UMSH_CLOSED = 9,           /**< The channel is closed and, for a receiver, empty. */
     UMSH_DEVICE_LOST = 10,     /**< A kernel faulted or the device was reset. */
-    UMSH_PEER_GONE = 11,       /**< The process that shared this object has ended. */
-    UMSH_FORKED = 12,          /**< The handle was inherited through fork(). */
+    UMSH_PEER_GONE = 11,       /**< The processes at the other end have ended or let go. */
+    UMSH_FORKED = 12,          /**< The handle, or the runtime, was inherited through fork(). */
     UMSH_BAD_LAYOUT = 13,      /**< Shared memory is corrupt, or of another kind or version. */
     UMSH_SYSTEM_ERROR = 14,    /**< A system call failed. */
     UMSH_DRIVER_ERROR = 15     /**< The vendor's runtime failed. */
@@ -61,7 +61,7 @@ typedef enum umsh_write_mode UMSH_ENUM_BASE {
     UMSH_WRITE_BYPASS = 3      /**< Stores that do not linger in a cache. */
 } umsh_write_mode;
 
-/** The longest timeout. The wait still ends on cancel, close or a lost device. */
+/** The longest timeout. The wait still ends on a cancel, a close, a lost device or a peer that has gone. */
 #define UMSH_FOREVER (~0UL)
 /** One millisecond, as a timeout. Timeouts count nanoseconds, and 0 tries once. */
 #define UMSH_MILLISECOND 1000000UL

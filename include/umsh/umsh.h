@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /** @file
- * The whole C interface but for the vendors' handles, which umsh/cuda.h and umsh/opencl.h add.
+ * The whole C interface but for the vendors' handles, which umsh/cuda.h and umsh/opencl.h add. umsh/core.h
+ * has the rules on ownership, threads and errors that hold for every call.
  */
 #ifndef UMSH_UMSH_H
 #define UMSH_UMSH_H

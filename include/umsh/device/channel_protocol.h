@@ -205,8 +205,7 @@ UMSH_INLINE umsh_status umsh_channel_find_loan(umsh_endpoint *end, const UMSH_SH
     const uint64_t claim = umsh_port_own_load(end->own + UMSH_OWN_STATE);
     const uint32_t last = umsh_claim_end(claim) - 1;
     *position = last - ((last - (uint32_t)(offset / stride)) & (umsh_ring_capacity(end) - 1));
-    /* Publishing again would only rewrite the same mark, so a kernel spares itself the trip that finds out.
-     */
+    /* Publishing again would only rewrite the same mark, so a kernel spares itself the trip to check. */
     const bool published = end->side == UMSH_CPU &&
                            umsh_port_load(umsh_tagged_slot(end, *position, 1)) == umsh_tag(end, *position);
     return published ? UMSH_INVALID_STATE : UMSH_OK;

@@ -26,8 +26,7 @@
 /* Crossing the link costs more than a short section, so a side serves this many of its waiters in a row. */
 #define UMSH_MUTEX_RUN 16u
 
-/* A waiter that has found the word free this often in a row stops deferring to earlier ones, which may sleep.
- */
+/* A waiter that finds the word free this often in a row stops deferring to earlier ones, which may sleep. */
 #define UMSH_MUTEX_COURTESY 32u
 
 UMSH_INLINE uint64_t umsh_mutex_sections(uint64_t word) {

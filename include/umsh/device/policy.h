@@ -6,6 +6,8 @@
  *
  * Bypassing accesses are fresh but in no order: tell the other side with a control object. On Intel's GPUs,
  * never touch one line with both bypassing and cached accesses in the same kernel.
+ *
+ * These calls cannot fail, check no range and keep no pointer. A team makes each of its calls together.
  */
 #ifndef UMSH_DEVICE_POLICY_H
 #define UMSH_DEVICE_POLICY_H
@@ -74,12 +76,10 @@ UMSH_INLINE void umsh_write_u64(UMSH_SHARED uint64_t *shared, uint64_t value, um
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): an address space takes none */
-/**
- * umsh_read() and umsh_write(): @p team copies @p length bytes between @p shared, in a binding, and a
- * @p buffer in any address space that all its members can reach. Neither needs any alignment. The team meets
- * before and after, so any member may use the buffer at once.
- */
+/** Defines the bulk copies, for buffers in one address space. Not for use elsewhere. */
 #define UMSH_BULK_CALLS(overload, space)                                                                     \
+    /** @p team copies @p length bytes at @p shared, in a binding, to a @p buffer that all its members can   \
+        reach. Neither needs any alignment. The team meets before and after the copy. */                     \
     UMSH_INLINE overload void umsh_read(umsh_team team, const UMSH_SHARED void *shared, space void *buffer,  \
                                         size_t length, umsh_read_mode mode) {                                \
         umsh_before_read(team, mode);                                                                        \
@@ -87,6 +87,7 @@ UMSH_INLINE void umsh_write_u64(UMSH_SHARED uint64_t *shared, uint64_t value, um
                      umsh_read_bypasses(mode));                                                              \
         umsh_team_sync(team);                                                                                \
     }                                                                                                        \
+    /** Like umsh_read(), from @p buffer to @p shared. */                                                    \
     UMSH_INLINE overload void umsh_write(umsh_team team, UMSH_SHARED void *shared, const space void *buffer, \
                                          size_t length, umsh_write_mode mode) {                              \
         umsh_team_sync(team);                                                                                \

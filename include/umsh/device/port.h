@@ -46,8 +46,7 @@
 #define UMSH_IS_THREAD(team) ((team).size == 1)
 #endif
 
-/* Calls that take a buffer are functions where one pointer type reaches every address space, else overloads.
- */
+/* Calls that take a buffer are overloaded where no one pointer type reaches every address space. */
 #ifdef __OPENCL_C_VERSION__
 #define UMSH_FOR_EACH_SPACE(define)                                                                          \
     define(__attribute__((overloadable)), private) define(__attribute__((overloadable)), local)              \
@@ -55,42 +54,42 @@
 #else
 #define UMSH_FOR_EACH_SPACE(define) define(, )
 #endif
-/** @endcond */
 
-/** Makes this thread's earlier writes visible to the other side before any later store. */
+/* Makes this thread's earlier writes visible to the other side before any later store. */
 UMSH_INLINE void umsh_release_writes(void) {
     umsh_port_flush();
     umsh_port_release();
 }
 
 #ifndef UMSH_PORT_OVERLAPS
-/** umsh_port_own_add() by an amount that is the same in every thread, and umsh_release_writes(). */
+/* umsh_port_own_add() by an amount that is the same in every thread, and umsh_release_writes(). */
 UMSH_INLINE uint64_t umsh_own_add_and_release(UMSH_SHARED uint64_t *word, uint64_t amount) {
     umsh_release_writes();
     return umsh_port_own_add(word, amount);
 }
 #endif
 
-/** Makes this thread's later reads see what the other side released before the words just loaded. */
+/* Makes this thread's later reads see what the other side released before the words just loaded. */
 UMSH_INLINE void umsh_acquire_reads(void) {
     umsh_port_acquire();
     umsh_port_invalidate();
 }
 
-/** Gives every member the value that the team's first thread passes. */
+/* Gives every member the value that the team's first thread passes. */
 UMSH_INLINE uint32_t umsh_team_broadcast(umsh_team team, uint32_t value) {
     return umsh_team_min(team, team.rank == 0 ? value : ~0U);
 }
 
-/** umsh_team_broadcast() for 64 bits. */
+/* umsh_team_broadcast() for 64 bits. */
 UMSH_INLINE uint64_t umsh_team_broadcast_word(umsh_team team, uint64_t value) {
     const uint64_t high = umsh_team_broadcast(team, (uint32_t)(value >> 32));
     return high << 32 | umsh_team_broadcast(team, (uint32_t)value);
 }
 
-/** The lesser of two counts. */
+/* The lesser of two counts. */
 UMSH_INLINE uint32_t umsh_least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
+/** @endcond */
 
 #endif

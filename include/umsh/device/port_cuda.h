@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /** @file
- * The CUDA port. See port.h.
+ * The CUDA port, and the teams that kernels work in. OpenCL C has umsh_thread() and #UMSH_DECLARE_BLOCK. See
+ * port.h for the rest.
  */
 #ifndef UMSH_DEVICE_PORT_CUDA_H
 #define UMSH_DEVICE_PORT_CUDA_H

@@ -76,8 +76,7 @@ UMSH_INLINE uint64_t umsh_layout_size(const umsh_descriptor *descriptor) {
            (umsh_plain_stride(descriptor->message_size) << descriptor->capacity_log2);
 }
 
-/* How a team shares out a run: groups of `width` members take a message each, and deal its words among them.
- */
+/* How a team shares out a run: groups of `width` members take a message each, and deal out its words. */
 typedef struct umsh_share {
     uint32_t width;
     uint32_t groups;
