@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-use crate::call::{create, nanoseconds};
+use crate::call::{create, nanoseconds, report};
 use crate::object::{kernel_argument, Object};
 use crate::{sys, Context, Control, Error, Failed, Plain, Result};
 use std::marker::PhantomData;
@@ -25,7 +25,7 @@ struct End<T> {
 }
 
 impl<T> End<T> {
-    /// Plain slots follow each other from the start of a line.
+    /// The library aligns plain slots as their size allows, up to a line.
     const SLOTS_ARE_ALIGNED: () = assert!(
         align_of::<T>() <= sys::UMSH_LINE as usize,
         "a message that is used in place can be aligned to 128 bytes at most"
@@ -186,7 +186,7 @@ impl<T: Plain> Receiver<T> {
     pub fn receive_batch<'a>(&self, buffer: &'a mut [T], timeout: Duration) -> Result<&'a mut [T]> {
         let (raw, first, room) = (self.0.object.raw, buffer.as_mut_ptr().cast(), buffer.len());
         // SAFETY: the buffer has that room, and any bytes are valid for a plain type.
-        let count = crate::call::report(|count| unsafe {
+        let count = report(|count| unsafe {
             sys::umsh_receive_batch(raw, first, size_of::<T>(), room, nanoseconds(timeout), count)
         })?;
         Ok(&mut buffer[..count])

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-use crate::call::{c_string, report};
+use crate::call::c_string;
 use crate::object::Object;
 use crate::{sys, BindOptions, Binding, Context, Error, Plain, Result};
 use std::ffi::CString;
@@ -45,8 +45,8 @@ impl<T: Plain> Binding<T> {
                 sys::umsh_bind_files(context.as_raw(), sys::UMSH_WHOLE, &bind, &range, 1, &load, to)
             })?
         };
-        // SAFETY: it only fills the report.
-        let size = report(|to| unsafe { sys::umsh_binding_info(object.raw, to) })?.size;
+        // SAFETY: the handle is live.
+        let size = unsafe { sys::umsh_binding_size(object.raw) };
         if size.checked_rem(size_of::<T>()) != Some(0) {
             return Err(Error::invalid_argument(format!(
                 "{} has {size} bytes, which is no whole number of elements of {}",

@@ -56,6 +56,11 @@ pub struct Program {
     context: Context,
 }
 
+// SAFETY: OpenCL's calls on a program are thread-safe.
+unsafe impl Send for Program {}
+// SAFETY: and each launch sets the arguments of a kernel of its own.
+unsafe impl Sync for Program {}
+
 impl Program {
     /// The library supplies the device headers as a first string, and the options to build them with.
     pub fn build(context: &Context, source: &str) -> Result<Self> {

@@ -12,6 +12,7 @@ extern "C" {
     ) -> umsh_status;
     pub fn umsh_unbind(memory: *mut umsh_memory);
     pub fn umsh_binding_info(memory: *const umsh_memory, report: *mut umsh_binding_report) -> umsh_status;
+    pub fn umsh_binding_size(memory: *const umsh_memory) -> usize;
     pub fn umsh_host_pointer(memory: *const umsh_memory) -> *mut c_void;
     pub fn umsh_device_pointer(memory: *const umsh_memory, pointer: *mut *mut c_void) -> umsh_status;
     pub fn umsh_hand_to_gpu(

@@ -36,8 +36,8 @@ pub struct umsh_binding_report {
     pub backing_method: *const c_char,
     pub direct_io: u32,
     pub zeroed: u32,
+    pub read_only: u32,
     pub extension: umsh_extension,
-    pub reserved: u32,
 }
 
 #[repr(C)]
