@@ -6,7 +6,7 @@
 #[path = "../examples/round_trip/opencl.rs"]
 mod opencl;
 
-use std::mem::{size_of, MaybeUninit};
+use std::mem::size_of;
 use std::time::{Duration, Instant};
 use umsh::{sys, ChannelOptions, Context, KernelArgument, OpenOptions, Receiver, Sender};
 
@@ -32,9 +32,11 @@ const BATCH: u64 = 16;
 #[inline(never)]
 fn through_rust(requests: &Sender<Message>, replies: &Receiver<Message>, first: u64) -> umsh::Result<()> {
     let patience = Duration::from_secs(PATIENCE_SECONDS);
+    let mut reply = Message::default();
     for number in first..first + BATCH {
         requests.send_relaxed(&[number; 8], patience)?;
-        assert!(replies.receive_relaxed(patience)? == [!number; 8]);
+        replies.receive_relaxed_into(&mut reply, patience)?;
+        assert!(reply == [!number; 8]);
     }
     Ok(())
 }
@@ -43,18 +45,16 @@ fn through_rust(requests: &Sender<Message>, replies: &Receiver<Message>, first: 
 fn through_c(requests: &Sender<Message>, replies: &Receiver<Message>, first: u64) -> umsh::Result<()> {
     let (requests, replies) = (requests.as_raw().cast(), replies.as_raw().cast());
     let (size, patience) = (size_of::<Message>(), PATIENCE_SECONDS * sys::UMSH_SECOND);
+    let mut reply = Message::default();
     for number in first..first + BATCH {
-        let mut reply = MaybeUninit::<Message>::uninit();
-        // SAFETY: both buffers have the channels' size, and a call that succeeds has filled the reply.
+        // SAFETY: both buffers have the channels' size.
         unsafe {
-            assert!(
-                sys::umsh_send_relaxed(requests, [number; 8].as_ptr().cast(), size, patience) == sys::UMSH_OK
-            );
-            assert!(
-                sys::umsh_receive_relaxed(replies, reply.as_mut_ptr().cast(), size, patience) == sys::UMSH_OK
-            );
-            assert!(*reply.assume_init_ref() == [!number; 8]);
+            let sent = sys::umsh_send_relaxed(requests, [number; 8].as_ptr().cast(), size, patience);
+            assert!(sent == sys::UMSH_OK);
+            let received = sys::umsh_receive_relaxed(replies, reply.as_mut_ptr().cast(), size, patience);
+            assert!(received == sys::UMSH_OK);
         }
+        assert!(reply == [!number; 8]);
     }
     Ok(())
 }
@@ -86,9 +86,8 @@ impl Timing {
     fn json(&mut self, prefix: &str) -> String {
         let cpu_us = self.cpu_us / (self.samples.len() as u64 * BATCH) as f64;
         let [value, p99, p999] = [500, 990, 999].map(|per_mille| self.percentile(per_mille));
-        format!(
-            r#""{prefix}value": {value}, "{prefix}p99": {p99}, "{prefix}p999": {p999}, "{prefix}cpu_us": {cpu_us}"#
-        )
+        let fields = [("value", value), ("p99", p99), ("p999", p999), ("cpu_us", cpu_us)];
+        fields.map(|(name, figure)| format!(r#""{prefix}{name}": {figure}"#)).join(", ")
     }
 }
 

@@ -2,6 +2,7 @@
 use crate::call::{create, nanoseconds, report};
 use crate::object::{kernel_argument, Object};
 use crate::{sys, Context, Control, Error, Failed, Plain, Result};
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::{self, align_of, size_of, MaybeUninit};
 use std::time::Duration;
@@ -148,6 +149,8 @@ impl<T: Plain> Sender<T> {
     }
 }
 
+type Receive = unsafe extern "C" fn(*mut sys::umsh_channel, *mut c_void, usize, u64) -> sys::umsh_status;
+
 /// A bounded queue of messages from a running kernel. Threads may share it: one of them gets each message.
 ///
 /// Dropping it closes the channel: the kernel gets `UMSH_CLOSED` when it next looks for room.
@@ -160,24 +163,39 @@ impl<T: Plain> Receiver<T> {
         End::new(context, sys::UMSH_TO_CPU, options).map(Self)
     }
 
-    /// Waits for a message. After the last one of a closed channel it gives [`Closed`](crate::Status::Closed).
+    /// Waits for a message. After the last one of a closed channel it gives
+    /// [`Closed`](crate::Status::Closed).
     #[inline]
     pub fn receive(&self, timeout: Duration) -> Result<T> {
+        let mut message = MaybeUninit::<T>::uninit();
         // SAFETY: the call fills the message if it succeeds.
         unsafe {
-            received(|to| sys::umsh_receive(self.0.object.raw, to, size_of::<T>(), nanoseconds(timeout)))
+            self.receive_by(sys::umsh_receive, message.as_mut_ptr(), timeout)?;
+            Ok(message.assume_init())
         }
     }
 
-    /// Like [`receive`](Self::receive), but carries only the message's own bytes, and may skip a fence.
+    /// Like [`receive`](Self::receive), without moving the message afterwards. A failure may overwrite it
+    /// too.
     #[inline]
-    pub fn receive_relaxed(&self, timeout: Duration) -> Result<T> {
-        // SAFETY: as above.
-        unsafe {
-            received(|to| {
-                sys::umsh_receive_relaxed(self.0.object.raw, to, size_of::<T>(), nanoseconds(timeout))
-            })
-        }
+    pub fn receive_into(&self, message: &mut T, timeout: Duration) -> Result<()> {
+        // SAFETY: it is a reference.
+        unsafe { self.receive_by(sys::umsh_receive, message, timeout) }
+    }
+
+    /// Like [`receive_into`](Self::receive_into), but carries only the message's own bytes, and may skip a
+    /// fence.
+    #[inline]
+    pub fn receive_relaxed_into(&self, message: &mut T, timeout: Duration) -> Result<()> {
+        // SAFETY: it is a reference.
+        unsafe { self.receive_by(sys::umsh_receive_relaxed, message, timeout) }
+    }
+
+    /// `message` must be writable.
+    #[inline]
+    unsafe fn receive_by(&self, call: Receive, message: *mut T, timeout: Duration) -> Result<()> {
+        // SAFETY: the message has that size, and any bytes are valid for a plain type.
+        Error::check(unsafe { call(self.0.object.raw, message.cast(), size_of::<T>(), nanoseconds(timeout)) })
     }
 
     /// Waits for one message, takes those that are there and fit in `buffer`, and returns them. The rest of
@@ -204,19 +222,11 @@ impl<T: Plain> Receiver<T> {
         Ok(result)
     }
 
-    /// Tells the kernel to stop sending, as dropping the receiver does. What it has sent can still be received.
+    /// Tells the kernel to stop sending, as dropping the receiver does. What it has sent can still be
+    /// received.
     pub fn close(&self) -> Result<()> {
         self.0.close()
     }
-}
-
-/// `call` must fill the message if it succeeds.
-#[inline]
-unsafe fn received<T: Plain>(call: impl FnOnce(*mut std::ffi::c_void) -> sys::umsh_status) -> Result<T> {
-    let mut message = MaybeUninit::<T>::uninit();
-    Error::check(call(message.as_mut_ptr().cast()))?;
-    // SAFETY: the caller's promise, and any bytes are valid for a plain type.
-    Ok(unsafe { message.assume_init() })
 }
 
 kernel_argument!(Sender, 0.object);

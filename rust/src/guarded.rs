@@ -2,7 +2,8 @@
 //! Tokens and mutexes: the objects that own a binding while a kernel runs.
 use crate::call::nanoseconds;
 use crate::object::{kernel_argument, Object};
-use crate::{sys, Binding, Control, Error, Failed, GpuBinding, Result};
+use crate::sys::{self, umsh_context, umsh_guard_options, umsh_status};
+use crate::{Binding, Control, Error, Failed, GpuBinding, Result};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
@@ -27,9 +28,9 @@ enum Hold<'a> {
     Mutex(&'a Object<sys::umsh_mutex>),
 }
 
-// SAFETY: see above.
+// SAFETY: it borrows the elements as `&mut [T]` does, and the library lets any thread end a hold.
 unsafe impl<T: Send> Send for Guard<'_, T> {}
-// SAFETY: see above.
+// SAFETY: a shared guard gives only `&[T]`.
 unsafe impl<T: Sync> Sync for Guard<'_, T> {}
 
 impl<T> Deref for Guard<'_, T> {
@@ -71,9 +72,9 @@ impl<Raw, T> Guarded<Raw, T> {
     /// `create` must give a new object of that context.
     unsafe fn new(
         binding: Binding<T>,
-        create: impl FnOnce(*mut sys::umsh_context, &sys::umsh_guard_options, &mut *mut Raw) -> sys::umsh_status,
+        create: impl FnOnce(*mut umsh_context, &umsh_guard_options, &mut *mut Raw) -> umsh_status,
     ) -> Result<Self, Failed<Binding<T>>> {
-        let options = sys::umsh_guard_options { memory: binding.as_raw(), ..Default::default() };
+        let options = umsh_guard_options { memory: binding.as_raw(), ..Default::default() };
         let context = &binding.0.object.context;
         // SAFETY: the caller's promise.
         match unsafe { Object::create(context, |to| create(context.as_raw(), &options, to)) } {
@@ -89,7 +90,7 @@ impl<Raw, T> Guarded<Raw, T> {
 
     /// `status` must be that of the call that takes `hold`.
     #[inline]
-    unsafe fn guard<'a>(&'a self, status: sys::umsh_status, hold: Hold<'a>) -> Result<Guard<'a, T>> {
+    unsafe fn guard<'a>(&'a self, status: umsh_status, hold: Hold<'a>) -> Result<Guard<'a, T>> {
         Error::check(status)?;
         Ok(Guard { elements: self.memory.0.elements, hold, borrow: PhantomData })
     }

@@ -10,8 +10,8 @@
 //! | [`Sender`], [`Receiver`] | Typed messages to and from a running kernel |
 //! | [`Signal`] | A rising counter |
 //!
-//! Launching a kernel is the one `unsafe` step, and [`KernelArgument`] lists what it promises. After that,
-//! anything may be dropped or leaked at any time, in any order and on any thread.
+//! Launching a kernel is `unsafe`, and [`KernelArgument`] lists what it promises. After that, anything
+//! may be dropped or leaked at any time, in any order and on any thread.
 //!
 //! A timeout of [`Duration::ZERO`] tries once, and one of [`Duration::MAX`] never expires.
 //!

@@ -13,7 +13,8 @@ pub enum ToGpu {}
 #[derive(Debug)]
 pub enum ToCpu {}
 
-/// A rising 64-bit counter that one side sets and both can wait for. Any number of threads may use it at once.
+/// A rising 64-bit counter that one side sets and both can wait for. Any number of threads may use it at
+/// once.
 ///
 /// Dropping it ends no wait of a kernel or of the queue; [`cancel`](Control::cancel) does.
 #[derive(Debug)]

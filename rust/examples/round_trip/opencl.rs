@@ -83,7 +83,8 @@ impl Program {
     ///
     /// # Safety
     ///
-    /// The arguments must come from the same context, and the kernel must use them as [`KernelArgument`] says.
+    /// The arguments must come from the same context, and the kernel must use them as [`KernelArgument`]
+    /// says.
     pub unsafe fn launch(&self, name: &str, arguments: &[&dyn KernelArgument]) -> Result<()> {
         let name = CString::new(name)?;
         let mut code = 0;

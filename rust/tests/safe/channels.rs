@@ -39,21 +39,24 @@ fn every_way_to_send_meets_every_way_to_receive() {
     let fixture = Fixture::new();
     for options in [Default::default(), PLAIN, ChannelOptions { single_sender: true, ..PLAIN }] {
         let (mut requests, mut replies, _) = serve(&fixture, &options);
-        let ways = if options.format == sys::UMSH_SLOTS_PLAIN { 4 } else { 3 };
-        for seed in 0..2 * ways * ways {
-            match seed % ways {
+        let in_place = u64::from(options.format == sys::UMSH_SLOTS_PLAIN);
+        let (ways_to_send, ways_to_receive) = (3 + in_place, 4 + in_place);
+        for seed in 0..ways_to_send * ways_to_receive {
+            match seed % ways_to_send {
                 0 => requests.send(&message(seed), PATIENCE).unwrap(),
                 1 => requests.send_relaxed(&message(seed), PATIENCE).unwrap(),
                 2 => requests.send_batch(&[message(seed)], PATIENCE).unwrap(),
                 _ => requests.send_in_place(PATIENCE, |slot| *slot = message(seed)).unwrap(),
             }
-            let received = match seed / ways % ways {
-                0 => vec![replies.receive(PATIENCE).unwrap()],
-                1 => vec![replies.receive_relaxed(PATIENCE).unwrap()],
-                2 => replies.receive_batch(&mut [message(0); 3], PATIENCE).unwrap().to_vec(),
-                _ => vec![replies.receive_in_place(PATIENCE, |slot| *slot).unwrap()],
-            };
-            assert_eq!(received, [reply(seed)]);
+            let mut buffer = [message(0); 3];
+            match seed / ways_to_send {
+                0 => buffer[0] = replies.receive(PATIENCE).unwrap(),
+                1 => replies.receive_into(&mut buffer[0], PATIENCE).unwrap(),
+                2 => replies.receive_relaxed_into(&mut buffer[0], PATIENCE).unwrap(),
+                3 => assert_eq!(replies.receive_batch(&mut buffer, PATIENCE).unwrap().len(), 1),
+                _ => replies.receive_in_place(PATIENCE, |slot| buffer[0] = *slot).unwrap(),
+            }
+            assert_eq!(buffer[0], reply(seed));
         }
     }
 }
