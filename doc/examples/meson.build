@@ -22,6 +22,15 @@ foreach name : ['increment', 'serve']
   endif
 endforeach
 
+if have_opencl
+  examples_for_opencl += executable(
+    'serve_opencl_cxx',
+    'serve_opencl_cxx.cpp',
+    dependencies: [umsh_cxx_dep, opencl_dep],
+    override_options: ['cpp_std=c++17'],
+  )
+endif
+
 subdir('frame_pipeline')
 subdir('safetensors')
 subdir('control')
