@@ -20,6 +20,7 @@ subdir('bind')
 subdir('transfer')
 subdir('load')
 subdir('frame')
+subdir('wrapper')
 
 umsh_bench = executable(
   'umsh-bench',
