@@ -71,10 +71,6 @@ const char *umsh_error_message(void) {
     return umsh::last_error;
 }
 
-const char *umsh_version(void) {
-    return UMSH_VERSION;
-}
-
 const char *umsh_status_name(umsh_status status) {
     static constexpr std::array names{
         "ok",          "invalid argument", "invalid state", "unsupported", "runtime missing",

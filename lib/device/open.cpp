@@ -32,6 +32,10 @@ umsh_device_report report_of(const DeviceFacts &facts, umsh_platform platform) {
 
 } // namespace
 
+const char *umsh_version(void) {
+    return UMSH_VERSION;
+}
+
 umsh_status umsh_device_count(size_t *count) {
     return guard([&] {
         required(count, "count") = 0;

@@ -4,7 +4,6 @@ test_budget = executable(
   '../../lib/error.cpp',
   '../../lib/memory/budget.cpp',
   '../../lib/memory/text_file.cpp',
-  cpp_args: '-DUMSH_VERSION=""',
   include_directories: lib_include,
   dependencies: test_dep,
 )
