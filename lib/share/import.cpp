@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <cinttypes>
-#include <cstdio>
 #include <string>
 #include <vector>
 
 #include <umsh/names.h>
 
+#include "areas.h"
 #include "arguments.h"
 #include "memfd.h"
-#include "memory/text_file.h"
 #include "no_device.h"
 #include "shared_pages.h"
 
@@ -40,30 +39,16 @@ struct Source {
 void examine_mapping(Source &source, bool read_only) {
     auto next = reinterpret_cast<uintptr_t>(source.address);
     const uintptr_t end = next + source.pages_size;
-    const bool listed = read_lines("/proc/self/maps", [&](std::string_view text) {
-        const std::string line(text);
-        uintptr_t first = 0;
-        uintptr_t last = 0;
-        std::array<char, 4> access{};
-        uint64_t inode = 0;
-        int name = 0;
-        if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %4c %*s %*s %" SCNu64 " %n", &first, &last,
-                        access.data(), &inode, &name) != 4 ||
-            last <= next)
-            return true;
-        if (first > next)
+    visit_areas(next, [&](const Area &area) {
+        if (area.begin > next)
             return false;
-        if (access[0] != 'r' || (!read_only && access[1] != 'w'))
+        if (!area.readable || (!read_only && !area.writable))
             fail(UMSH_INVALID_ARGUMENT, "the mapping at %#" PRIxPTR " is not %s", next,
-                 access[0] != 'r' ? "readable" : "writable; it can be imported read_only");
-        const std::string_view path = text.substr(name);
-        const bool anonymous = inode == 0 || path == "/dev/zero" || path.starts_with("/anon_hugepage");
-        source.copies_on_write |= access[3] == 'p' && !anonymous;
-        next = last;
+                 area.readable ? "writable; it can be imported read_only" : "readable");
+        source.copies_on_write |= area.copies_on_write;
+        next = area.end;
         return next < end;
     });
-    if (!listed)
-        fail(UMSH_SYSTEM_ERROR, "cannot read /proc/self/maps, to check the mapping");
     if (next < end)
         fail(UMSH_INVALID_ARGUMENT, "nothing is mapped at %#" PRIxPTR ", within the %zu bytes to import",
              next, source.size);

@@ -2,6 +2,7 @@
 meson.get_compiler('cpp').has_header('dlpack/dlpack.h', required: true)
 
 lib_sources += files(
+  'areas.cpp',
   'attach.cpp',
   'cpu_access.cpp',
   'dlpack.cpp',

@@ -15,6 +15,17 @@ test_interop = executable(
   override_options: ['optimization=0'], # It compiles in half the time.
 )
 
+test_areas = executable(
+  'test-areas',
+  'areas_test.cpp',
+  '../../lib/error.cpp',
+  '../../lib/memory/text_file.cpp',
+  '../../lib/share/areas.cpp',
+  include_directories: lib_include,
+  dependencies: test_dep,
+)
+test('areas', test_areas, suite: 'interop')
+
 count_large = shared_module('count-large', 'count_large.c', c_args: '-fno-builtin', override_options: ['b_sanitize=none'])
 
 foreach device : test_devices
