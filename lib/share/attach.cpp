@@ -82,9 +82,10 @@ umsh_descriptor read_descriptor(int memfd, uint32_t kind) {
     if (facts.type != DescriptorFacts::Type::memfd || facts.page != base_page())
         fail(UMSH_BAD_LAYOUT, "the descriptor is not a memfd from umsh_export()");
     umsh_descriptor found{};
-    if (pread(memfd, &found, sizeof found, 0) != sizeof found)
-        fail(UMSH_BAD_LAYOUT, "the memfd is truncated or unreadable: its %" PRIu64 " bytes give no header",
-             facts.size);
+    if (facts.size < sizeof found)
+        fail(UMSH_BAD_LAYOUT, "the memfd is truncated: its %" PRIu64 " bytes give no header", facts.size);
+    if (TEMP_FAILURE_RETRY(pread(memfd, &found, sizeof found, 0)) < 0)
+        fail_errno("cannot read the memfd's header");
     if (found.version != UMSH_LAYOUT_VERSION)
         fail(UMSH_BAD_LAYOUT, "the memfd has layout version %u, but this library has %u", found.version,
              UMSH_LAYOUT_VERSION);

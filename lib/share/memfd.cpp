@@ -38,6 +38,8 @@ DescriptorFacts inspect_descriptor(int fd) {
     using Type = DescriptorFacts::Type;
     // The seals come before the size, which could otherwise fall between the two.
     const int seals = fcntl(fd, F_GET_SEALS);
+    if (seals < 0 && errno != EINVAL && errno != EBADF) // which mean that it is no memfd
+        fail_errno("cannot read the descriptor's seals");
     struct stat status {};
     struct statfs file_system {};
     if (fstat(fd, &status) != 0 || fstatfs(fd, &file_system) != 0)

@@ -34,8 +34,6 @@ Outcome attempt(const Operation &operation, const Stage &stage) {
 bool explains_a_fault(umsh_status status, std::string_view function) {
     if (status == UMSH_RUNTIME_MISSING)
         return function == "cuInit";
-    if (status == UMSH_BAD_LAYOUT) // a descriptor whose seals or header cannot be read
-        return function == "fcntl64" || function == "pread64";
     return status == UMSH_OUT_OF_MEMORY || status == UMSH_SYSTEM_ERROR || status == UMSH_DRIVER_ERROR ||
            status == UMSH_DEVICE_LOST || status == UMSH_UNSUPPORTED || status == UMSH_NO_DEVICE;
 }
