@@ -12,6 +12,8 @@ namespace {
 plan::Request request_of(const umsh_bind_options *given) {
     const umsh_bind_options options = read_options(given);
     check_value(options.exportable, 0, UMSH_EXPORT_DMA_BUF, "exportable");
+    if (options.exportable == UMSH_EXPORT_MEMFD)
+        check_memfd_cache(options.attributes.cpu_cache);
     return {options.purpose, options.route, options.attributes, false,
             options.exportable != UMSH_EXPORT_NONE};
 }

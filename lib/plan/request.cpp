@@ -38,6 +38,12 @@ void check_request(const plan::Request &request) {
     check_value(request.attributes.coherency, 0, UMSH_COHERENCY_TWO_WAY, "attributes.coherency");
 }
 
+void check_memfd_cache(umsh_cpu_cache cpu_cache) {
+    if (cpu_cache > UMSH_CPU_CACHE_WRITE_BACK)
+        fail(UMSH_UNSUPPORTED,
+             "a memfd has only write-back pages; export others as a dma-buf, from umsh_pages");
+}
+
 void refuse(umsh_platform platform, const plan::Request &request, const plan::Plan &refusal,
             const std::string &remedy) {
     const char *name = umsh_platform_name(platform);

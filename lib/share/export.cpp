@@ -12,15 +12,14 @@
 #include "extensions/module_pages.h"
 #include "memfd.h"
 #include "memory/budget.h"
+#include "plan/request.h"
 #include "shared_pages.h"
 
 namespace umsh {
 namespace {
 
 std::unique_ptr<SharedPages> memfd_pages(const RouteChoice &choice, const PageRequest &request) {
-    if (request.cpu_cache > UMSH_CPU_CACHE_WRITE_BACK)
-        fail(UMSH_UNSUPPORTED,
-             "a memfd has only write-back pages; export others as a dma-buf, from umsh_pages");
+    check_memfd_cache(request.cpu_cache);
     const bool hugetlb = request.page_size >= UMSH_PAGES_2M;
     if (hugetlb && !hugetlb_has(request.page_size, request.size))
         fail(UMSH_UNSUPPORTED,

@@ -157,6 +157,8 @@ void exports_come_from_the_module_or_else_udmabuf(void ** /*state*/) {
     options.exportable = UMSH_EXPORT_MEMFD;
     umsh_memory *memory = nullptr;
     assert_fails(umsh_bind(context(), size, &options, &memory), UMSH_UNSUPPORTED, "only write-back");
+    umsh_plan_report plan{sizeof plan};
+    assert_fails(umsh_plan(context(), &options, &plan), UMSH_UNSUPPORTED, "only write-back");
 }
 
 void huge_memfds_come_from_the_kernels_pool(void ** /*state*/) {
