@@ -23,6 +23,8 @@ libumsh = library(
   include_directories: [public_include, lib_include],
   cpp_args: lib_args + ['-DUMSH_VERSION="@0@"'.format(meson.project_version())],
   dependencies: lib_dependencies,
+  # A parent project's settings reach its subprojects.
+  override_options: ['cpp_std=c++20', 'cpp_eh=default', 'cpp_rtti=true'],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libumsh.map',
   link_depends: version_map,
@@ -32,4 +34,4 @@ libumsh = library(
 umsh_dep = declare_dependency(link_with: libumsh, include_directories: public_include)
 meson.override_dependency('umsh', umsh_dep)
 
-import('pkgconfig').generate(libumsh, description: 'Memory shared between a CPU and a GPU')
+subdir('package')
