@@ -27,6 +27,7 @@ umsh_bench = executable(
   'tool/bench.cpp',
   bench_sources,
   dependencies: [bench_dependencies, json_dep],
+  override_options: ['unity=off'], # Each file has its own `rows`.
   install: true,
 )
 umsh_probe = executable(

@@ -63,6 +63,7 @@ launch_dep = declare_dependency(
     include_directories: bench_include,
     cpp_args: launch_args,
     dependencies: launch_dependencies,
+    override_options: ['unity=off'], # The backends' helpers have the same names.
     build_by_default: false,
   ),
   include_directories: bench_include,

@@ -1,7 +1,24 @@
+python = find_program('python3')
+headers = meson.project_source_root() / 'include'
+
+if get_option('default_library') == 'static'
+  subdir_done() # It has no exports.
+endif
+
 test(
   'exports',
-  find_program('python3'),
-  args: [files('exports_test.py'), libumsh, meson.project_source_root() / 'include'],
+  python,
+  args: [files('exports_test.py'), libumsh, headers, meson.project_source_root() / 'cxx'],
   suite: ['package', 'unsanitized'],
   timeout: 120,
 )
+
+# These need what .ci/80-abi and .ci/81-package install.
+abi = [libumsh, headers, meson.current_source_dir() / 'libumsh.abi']
+slow = {'suite': ['package', 'slow'], 'timeout': 1500}
+run_target('renew-abi', command: [python, files('abi.py'), 'renew', abi])
+test('abi', python, args: [files('abi.py'), 'check', abi], kwargs: slow)
+test('abi-breaks', python, args: [files('abi_test.py'), abi], kwargs: slow)
+foreach route : ['debs', 'tarball', 'clone']
+  test('package-' + route, python, args: files(route + '_test.py'), kwargs: slow)
+endforeach
