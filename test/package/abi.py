@@ -16,7 +16,7 @@ from pathlib import Path
 INCLUDES = "#include <umsh/umsh.h>\n#include <umsh/cuda.h>\n#include <umsh/opencl.h>\n"
 FUNCTION = re.compile(r'__attribute__\(\(visibility\("default"\)\)\)\s*([^;]+);')
 TYPE = re.compile(r"\b(struct|union|enum) (umsh_\w+)\s*\{")
-CONSTANT = re.compile(r"^#define (UMSH_\w+) (?!__attribute__)\S", re.MULTILINE)
+CONSTANT = re.compile(r"^#define (UMSH_(?!VERSION_)\w+) (?!__attribute__)\S", re.MULTILINE)
 PORTABLE = ["--no-architecture", "--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--short-locs"]
 
 
@@ -53,10 +53,21 @@ def describe(library: Path, include: Path) -> str:
         work = Path(scratch)
         (work / "umsh.c").write_text(stand_in_source(include))
         (work / "umsh.map").write_text(version_script(library))
-        compile_it = ["gcc", "-g", "-ffreestanding", "-fPIC", "-shared", "-nostdlib", f"-I{include}", "umsh.c"]
+        compile_it = [
+            "gcc",
+            "-g",
+            "-ffreestanding",
+            "-fPIC",
+            "-shared",
+            "-nostdlib",
+            f"-I{include}",
+            "umsh.c",
+        ]
         link_it = ["-o", "umsh.so", f"-Wl,-soname={soname},--version-script=umsh.map"]
         subprocess.run([*compile_it, *link_it], cwd=work, check=True)
-        return output_of("abidw", *PORTABLE, "--no-parameter-names", "--type-id-style", "hash", work / "umsh.so")
+        return output_of(
+            "abidw", *PORTABLE, "--no-parameter-names", "--type-id-style", "hash", work / "umsh.so"
+        )
 
 
 def differences(description: Path, current: str) -> str:
@@ -83,7 +94,9 @@ def main() -> int:
     if options.action == "renew":
         options.description.write_text(current)
     elif report:
-        print("If this only adds to the ABI, run `ninja -C build renew-abi`. Anything else needs a new soname.")
+        print(
+            "If this only adds to the ABI, run `ninja -C build renew-abi`. Anything else needs a new soname."
+        )
         return 1
     return 0
 

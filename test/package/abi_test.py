@@ -15,7 +15,12 @@ LIBRARY, INCLUDE, DESCRIPTION = (Path(argument).resolve() for argument in sys.ar
 
 # The header, what is replaced in it and by what, and a word that the report must hold.
 BREAKS = {
-    "inserted field": ("memory.h", r"(umsh_bind_options \{\s+size_t struct_size;)", r"\1 long early;", "early"),
+    "inserted field": (
+        "memory.h",
+        r"(umsh_bind_options \{\s+size_t struct_size;)",
+        r"\1 long early;",
+        "early",
+    ),
     "narrowed field": ("device/layout.h", r"uint32_t poll_ns", "uint16_t poll_ns", "poll_ns"),
     "swapped fields": ("device/layout.h", r"(?s)(uint32_t kind;)(.*?)(uint32_t flags;)", r"\3\2\1", "flags"),
     "renumbered status": ("status.h", r"UMSH_TIMEOUT = \d+", "UMSH_TIMEOUT = 99", "UMSH_TIMEOUT"),
@@ -57,7 +62,7 @@ class Guard(unittest.TestCase):
         for old, new, word in [
             (b"libumsh.so.1\0", b"libumsh.so.9\0", "libumsh.so.9"),
             (b"umsh_unbind\0", b"umsh_untied\0", "umsh_unbind"),
-            (b"UMSH_1\0", b"UMSH_9\0", "UMSH_9"),
+            (b"UMSH_1\0", b"UMSH_9\0", "umsh_open@@UMSH_1"),
         ]:
             with self.subTest(word):
                 library.write_bytes(LIBRARY.read_bytes().replace(old, new))

@@ -38,7 +38,9 @@ class Clone(Consumers, unittest.TestCase):
             self.assert_serves(self.prefix / "bin" / program, shared=False)
 
     def test_subproject_adds_the_library_alone(self):
-        built = [target["name"] for target in self.targets if target["type"] != "custom" or target["installed"]]
+        built = [
+            target["name"] for target in self.targets if target["type"] != "custom" or target["installed"]
+        ]
         self.assertCountEqual(built, ["umsh", "parent-c", "parent-cxx"])
         self.assertEqual(self.tests, [])
 

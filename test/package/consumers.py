@@ -33,7 +33,9 @@ class Consumers:
 
     def assert_serves(self, program, shared):
         program = self.user.home / program
-        loaded = re.findall(r"libumsh\S* => (.*) \(", self.user.run("ldd", program, LD_LIBRARY_PATH=self.libdir))
+        loaded = re.findall(
+            r"libumsh\S* => (.*) \(", self.user.run("ldd", program, LD_LIBRARY_PATH=self.libdir)
+        )
         self.assertEqual(loaded, [str(self.libdir / "libumsh.so.1")] if shared else [])
         self.assertRegex(self.user.run(program, LD_LIBRARY_PATH=self.libdir), ALL_RIGHT)
 
@@ -41,7 +43,11 @@ class Consumers:
         """What a file defines for others, but for instances of the C++ library's templates."""
         listing = self.user.run("nm", "--extern-only", "--defined-only", file)
         names = set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE))
-        return {name for name in names if not re.match(r"DW\.ref\.|__clang_|_Z(n[wa]|d[la])|_Z[A-Z]*(S[tasiod]|9__gnu)", name)}
+        return {
+            name
+            for name in names
+            if not re.match(r"DW\.ref\.|__clang_|_Z(n[wa]|d[la])|_Z[A-Z]*(S[tasiod]|9__gnu)", name)
+        }
 
     def test_c_program_runs(self):
         self.user.run("cc", self.examples / "serve_opencl.c", "-o", "c", *self.flags("umsh", "OpenCL"))
@@ -84,7 +90,9 @@ class Consumers:
             self.skipTest("There is no nvcc.")
         program = self.user.home / "cuda"
         if not program.exists():
-            self.user.run(NVCC, "-arch=sm_75", self.examples / "serve_cuda.cu", "-o", program, *self.flags("umsh"))
+            self.user.run(
+                NVCC, "-arch=sm_75", self.examples / "serve_cuda.cu", "-o", program, *self.flags("umsh")
+            )
         return program
 
     def test_cuda_program_builds_and_meets_the_backend(self):

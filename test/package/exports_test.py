@@ -24,7 +24,15 @@ class Interface(unittest.TestCase):
 
     def assert_each_compiles_alone(self, headers, compiler, language, standard):
         self.assertTrue(headers)
-        flags = [f"-x{language}", f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
+        flags = [
+            f"-x{language}",
+            f"-std={standard}",
+            "-pedantic",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-fsyntax-only",
+        ]
         for header in headers:
             with self.subTest(header.name):
                 source = f'#include "{header}"\n'

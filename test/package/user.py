@@ -61,7 +61,9 @@ class User:
     def repository(self):
         """The URL of a repository that holds the checkout's last commit."""
         path = self.home / "libumsh.git"
-        subprocess.run(["git", "clone", "--quiet", "--bare", "--depth=1", CHECKOUT.as_uri(), path], check=True)
+        subprocess.run(
+            ["git", "clone", "--quiet", "--bare", "--depth=1", CHECKOUT.as_uri(), path], check=True
+        )
         self.give(path)
         return path.as_uri()
 
