@@ -16,7 +16,6 @@
 namespace umsh::files {
 namespace {
 
-constexpr int advise_populate_read = 22; // Linux 5.14, and newer than the oldest supported headers
 constexpr size_t step = 8 * mebibyte;
 constexpr unsigned threads = 16;
 

@@ -16,13 +16,9 @@
 namespace umsh {
 namespace {
 
-// Newer than the oldest supported headers.
-constexpr int advise_populate_write = 23; // Linux 5.14
-constexpr int advise_collapse = 25;       // Linux 6.1
-
 // Long enough to pay for a thread, and short enough for prompt progress and cancellation.
-constexpr size_t step = 2 * huge_page;
-constexpr unsigned most_threads = 16;
+constexpr size_t page_step = 2 * huge_page;
+constexpr unsigned most_page_threads = 16;
 
 std::string hugetlb_directory(umsh_page_size page_size) {
     return "/sys/kernel/mm/hugepages/hugepages-" + std::to_string(page_bytes(page_size) / 1024) + "kB/";
@@ -31,10 +27,12 @@ std::string hugetlb_directory(umsh_page_size page_size) {
 // Calls body(address, length) for each step of a range.
 template <typename Body>
 void in_steps(std::byte *address, size_t size, const Body &body) {
-    if (size <= step)
+    if (size <= page_step)
         return body(address, size);
-    parallel_for((size + step - 1) / step, std::min(usable_cpus(), most_threads),
-                 [&](size_t index) { body(address + index * step, std::min(step, size - index * step)); });
+    parallel_for((size + page_step - 1) / page_step, std::min(usable_cpus(), most_page_threads),
+                 [&](size_t index) {
+                     body(address + index * page_step, std::min(page_step, size - index * page_step));
+                 });
 }
 
 // A fault locks only its own range, whereas populating takes the whole address space's lock, which each new

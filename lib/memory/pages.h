@@ -14,6 +14,11 @@ namespace umsh {
 constexpr size_t mebibyte = size_t{1} << 20U;
 constexpr size_t huge_page = 2 * mebibyte;
 
+// For madvise. Newer than the oldest supported headers.
+constexpr int advise_populate_read = 22;  // Linux 5.14
+constexpr int advise_populate_write = 23; // Linux 5.14
+constexpr int advise_collapse = 25;       // Linux 6.1
+
 // `unit` is a power of two.
 constexpr size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) & ~(unit - 1);

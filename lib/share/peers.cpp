@@ -29,7 +29,7 @@ void close_own_files_in_child() {
     own_files_mutex.unlock();
 }
 
-[[gnu::constructor]] void follow_forks() {
+[[gnu::constructor]] void close_own_files_at_forks() {
     pthread_atfork([] { own_files_mutex.lock(); }, [] { own_files_mutex.unlock(); },
                    close_own_files_in_child);
 }

@@ -18,10 +18,6 @@
 namespace umsh {
 namespace {
 
-// Linux 5.14; newer than the oldest supported headers.
-constexpr int advise_populate_read = 22;
-constexpr int advise_populate_write = 23;
-
 constexpr uint64_t first_access_timeout_ns = 10 * UMSH_SECOND;
 
 size_t absent_bytes(const Pages &pages) {
