@@ -5,6 +5,7 @@ docs_test.py Text [BUILD.NINJA]
 docs_test.py Code C_COMPILER CXX_COMPILER LIBRARY
 """
 
+import re
 import shlex
 import sys
 import unittest
@@ -52,7 +53,7 @@ class Text(Case):
             self.catches(checks.unchecked_code(page), words)
 
     def test_excerpts_are_verbatim(self):
-        built = Path(ARGUMENTS[0]).read_text() if ARGUMENTS else None
+        built = Path(ARGUMENTS[0]).read_text(encoding="utf-8") if ARGUMENTS else None
         self.holds_for_every_page(lambda page: checks.stale_excerpts(page, built))
 
         def check(code, source="doc/examples/inspect.c", built=None):
@@ -88,8 +89,21 @@ class Text(Case):
 
     def test_the_readme_and_the_index_list_every_page(self):
         for table in [ROOT / "README.md", ROOT / "doc/README.md"]:
-            linked = {(table.parent / link[2]).resolve() for link in checks.LINK.findall(table.read_text())}
+            linked = {
+                (table.parent / link[2]).resolve()
+                for link in checks.LINK.findall(table.read_text(encoding="utf-8"))
+            }
             self.assertEqual(set(MANUAL) - linked - {table}, set(), table)
+
+    def test_the_readme_quotes_the_benchmarks(self):
+        rows = re.findall(
+            r"^\|.*\| ([\d.,]+) \S+ \|.*\| ([\d.]+) \|$",
+            (ROOT / "README.md").read_text(encoding="utf-8"),
+            re.M,
+        )
+        measured = re.findall(r"\d+(?:[.,]\d+)*", (ROOT / "doc/benchmarks.md").read_text(encoding="utf-8"))
+        self.assertTrue(rows)
+        self.assertEqual({figure for row in rows for figure in row} - set(measured), set())
 
 
 class Code(Case):
