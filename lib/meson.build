@@ -32,6 +32,5 @@ libumsh = library(
   install: true,
 )
 umsh_dep = declare_dependency(link_with: libumsh, include_directories: public_include)
-meson.override_dependency('umsh', umsh_dep)
 
 subdir('package')
