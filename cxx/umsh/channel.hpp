@@ -94,8 +94,10 @@ public:
         return adopt(*handle, options.side);
     }
 
-    /** Takes over a @p handle that works the end of @p side. It is checked as by attach(), and released if
-     * unfit. */
+    /**
+     * Takes over a @p handle that works the end of @p side. It is checked as by attach(), and released if
+     * unfit.
+     */
     static Result<End> adopt(Handle *handle, Side side = Side::cpu) {
         End end = own(handle, 0);
         const Result<ChannelReport> report = end.info();
@@ -206,8 +208,10 @@ private:
 template <typename T>
 class Receiver : public Channel<Receiver<T>, T, Direction::to_cpu> {
 public:
-    /** Waits for a message. What its sender wrote before is then visible. A failure leaves @p message
-     * unspecified. */
+    /**
+     * Waits for a message. What its sender wrote before is then visible. A failure leaves @p message
+     * unspecified.
+     */
     Result<> receive(MessageRef<T> message, Timeout timeout) const {
         return detail::waited(umsh_receive(this->get(), Message::address(message), Message::size(message),
                                            timeout.nanoseconds()));

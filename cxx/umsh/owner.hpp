@@ -101,7 +101,8 @@ class Object : public Owner<CHandle, destroy> {
 public:
     using Owner<CHandle, destroy>::Owner;
 
-    /** Has it released once the work now on @p queue has finished. Does not wait. Success leaves this empty.
+    /**
+     * Has it released once the work now on @p queue has finished. Does not wait. Success leaves this empty.
      */
     Result<> destroy_after(Queue queue) noexcept {
         return forget(umsh_destroy_after(this->get(), queue.get()));

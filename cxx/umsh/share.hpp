@@ -61,7 +61,7 @@ struct ImportOptions {
     bool read_only = false; ///< Neither side writes. The source then need not be writable.
     /**
      * Runs once the device has let go, on any thread, and not if the import fails. It is copied, and the copy
-     * lives until then, so it may own the source. It must neither throw nor call libumsh, nor own what does.
+     * lives until then, so it may own the source. Neither it nor its destructor may throw or call libumsh.
      */
     std::function<void()> release{};
 };

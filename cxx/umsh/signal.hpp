@@ -37,7 +37,8 @@ class Signal : public Control<umsh_signal, umsh_signal_destroy> {
 public:
     using Control::Control;
 
-    /** Creates one that the CPU sets (Direction::to_gpu), or that kernels and queues set (Direction::to_cpu).
+    /**
+     * Creates one that the CPU sets (Direction::to_gpu), or that kernels and queues set (Direction::to_cpu).
      */
     static Result<Signal> create(const Context &context, Direction direction,
                                  const SignalOptions &options = {}) {

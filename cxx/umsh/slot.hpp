@@ -58,18 +58,20 @@ public:
     explicit operator bool() const noexcept { return slot_ != nullptr; }
 
     /** The message in the slot, which must be there. */
-    MessageRef<T> operator*() const noexcept { return detail::Message<T>::at(slot_.get(), size_); }
+    MessageRef<T> operator*() const &noexcept { return detail::Message<T>::at(slot_.get(), size_); }
+
+    /** The message of a temporary would outlive its loan. */
+    void operator*() const && = delete;
 
     /** A member of the message. */
     T *operator->() const noexcept { return std::addressof(**this); }
 
 protected:
     /** Ends the loan with @p call. Success leaves this empty. */
-    Result<> end(umsh_status (*call)(umsh_channel *, void *)) noexcept {
+    Result<> end_loan(umsh_status (*call)(umsh_channel *, void *)) noexcept {
         Result<> ended{call(slot_.get_deleter().channel, slot_.get())};
         if (ended)
-            static_cast<void>(
-                slot_.release()); // NOLINT(bugprone-unused-return-value): the channel has it back
+            static_cast<void>(slot_.release());
         return ended;
     }
 
@@ -111,7 +113,7 @@ public:
     using Slot<T, detail::abandon>::Slot;
 
     /** Sends the message: umsh_publish(). Success leaves this empty. */
-    Result<> publish() noexcept { return this->end(umsh_publish); }
+    Result<> publish() noexcept { return this->end_loan(umsh_publish); }
 };
 
 /** A slot with a message to read, from Receiver::borrow(). Destroying it gives it back to the senders. */
@@ -121,7 +123,7 @@ public:
     using Slot<const T, detail::give_back>::Slot;
 
     /** Gives the slot back now: umsh_return(). Success leaves this empty. */
-    Result<> give_back() noexcept { return this->end(umsh_return); }
+    Result<> give_back() noexcept { return this->end_loan(umsh_return); }
 };
 
 } // namespace v1

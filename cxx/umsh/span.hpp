@@ -16,6 +16,16 @@
 namespace umsh {
 inline namespace v1 {
 
+/** @cond */
+namespace detail {
+
+// The `const` binds to a temporary alone, and a view's elements do not inherit it.
+template <typename Container>
+using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<const Container &>()))>;
+
+} // namespace detail
+/** @endcond */
+
 /** Contiguous elements that something else owns. In C++20 it converts to and from `std::span`. */
 template <typename T>
 class Span {
@@ -26,13 +36,10 @@ public:
     /** The @p size elements at @p data. */
     constexpr Span(T *data, size_t size) noexcept : data_(data), size_(size) {}
 
-    /** The elements of an array, a vector, another span or their like. */
+    /** The elements of an array, a vector, another span or their like. A temporary's own are read-only. */
     template <typename Container,
-              typename Element = std::remove_pointer_t<decltype(std::data(std::declval<Container &>()))>,
-              typename = std::enable_if_t<std::is_convertible_v<Element (*)[], T (*)[]>>>
-    constexpr Span(Container &&container)
-        : Span(std::data(container), std::size(container)) {
-    } // NOLINT(bugprone-forwarding-reference-overload): a copy comes out the same
+              typename = std::enable_if_t<std::is_convertible_v<detail::ElementOf<Container> (*)[], T (*)[]>>>
+    constexpr Span(Container &&container) : Span(std::data(container), std::size(container)) {}
 
     constexpr T *data() const noexcept { return data_; }                       ///< The first element.
     constexpr size_t size() const noexcept { return size_; }                   ///< The number of elements.
@@ -51,7 +58,7 @@ private:
 
 /** @cond */
 template <typename Container>
-Span(Container &&) -> Span<std::remove_pointer_t<decltype(std::data(std::declval<Container &>()))>>;
+Span(Container &&) -> Span<detail::ElementOf<Container>>;
 /** @endcond */
 
 } // namespace v1

@@ -30,7 +30,8 @@ public:
         return detail::waited(umsh_acquire(get(), timeout.nanoseconds()));
     }
 
-    /** Makes this thread's writes visible and passes the turn. Fails with Status::invalid_state out of turn.
+    /**
+     * Makes this thread's writes visible and passes the turn. Fails with Status::invalid_state out of turn.
      */
     Result<> release() const { return Result<>(umsh_release(get())); }
 };

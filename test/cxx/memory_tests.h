@@ -168,6 +168,13 @@ inline void files_load_and_map(void **state) {
     assert_succeeds(load_files({{&memory, 7, path, 0, 3}}, options));
     assert_true(text_of(memory) == "aefdefgabc" && report.mapped_bytes == 3);
     assert_refused(load_file(memory, 0, path + "/absent"), system_error, "absent");
+#ifdef __cpp_exceptions
+    const Progress throwing = [](uint64_t, uint64_t) -> bool {
+        throw std::runtime_error("from the callback");
+    };
+    assert_refused(load_file(memory, 0, path, 0, whole, {{}, 0, throwing}), system_error,
+                   "from the callback");
+#endif
 
     const Result<Memory> mapped = map_file(device(state), path, 0, 5);
     if (mapped.status() == Status::unsupported && device(state).info()->backend == Backend::cuda)

@@ -21,8 +21,9 @@ Sender<std::string> strings; // error: messages must be trivially copyable
 Receiver<int[4]> bounded; // error: use std::array
 auto slot(Sender<Wide> &sender) { return sender.borrow(forever); } // error: 128 bytes at most
 auto view(Memory &memory) { return memory.view<std::string>(); } // error: only a trivially copyable type
-auto dangling() { return Memory().view<int>(); } // error: deleted
+auto dangling() { return Memory().view<int>(); } // error: view
+auto returned() { return *ReceiveSlot<int>(); } // error: operator
 auto backwards(Receiver<int> &receiver) { return receiver.send(1, forever); } // error: no member named 'send'
 auto unitless(Signal &signal) { return signal.wait(1, 1000); } // error: 'int' to 'umsh::
-void ignored(Signal &signal) { signal.set(1); } // error: ignoring return
+void ignored(Receiver<int> &receiver) { receiver.receive(forever); } // error: ignoring return
 // clang-format on

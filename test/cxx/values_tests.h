@@ -42,6 +42,8 @@ static_assert(std::is_convertible_v<std::vector<int> &, Span<int>> &&
               std::is_convertible_v<Span<int>, Span<const int>>);
 static_assert(!std::is_convertible_v<const std::vector<int> &, Span<int>> &&
               !std::is_convertible_v<Span<int>, Span<long>>);
+static_assert(!std::is_convertible_v<std::vector<int>, Span<int>> &&
+              std::is_convertible_v<std::vector<int>, Span<const int>>);
 #if __cplusplus >= 202002L
 static_assert(std::is_convertible_v<Span<int>, std::span<int>> &&
               std::is_convertible_v<std::span<int>, Span<int>>);
