@@ -25,7 +25,6 @@ if test_devices.length() != 0
     'cxx-no-exceptions',
     compile_test,
     args: ['no-exceptions', libumsh, clang.found() ? clang.full_path() : own_compiler],
-    env: test_devices[0]['env'],
     kwargs: slow_to_build,
   )
 endif
