@@ -234,50 +234,31 @@ UMSH_INLINE void umsh_port_write_unit(uint8_t *to, umsh_unit unit, bool bypass) 
         *reinterpret_cast<umsh_unit *>(to) = unit;
 }
 
-UMSH_INLINE uint8_t umsh_port_read_byte(const uint8_t *from, bool bypass) {
-    if (!bypass)
-        return *from;
-    uint32_t byte;
-    asm volatile("ld.relaxed.sys.u8 %0, [%1];" : "=r"(byte) : "l"(from) : "memory");
-    return static_cast<uint8_t>(byte);
-}
-
-UMSH_INLINE void umsh_port_write_byte(uint8_t *to, uint8_t byte, bool bypass) {
-    if (bypass)
-        asm volatile("st.relaxed.sys.u8 [%0], %1;" ::"l"(to), "r"(uint32_t{byte}) : "memory");
-    else
-        *to = byte;
-}
-
-UMSH_INLINE uint32_t umsh_port_read_u32(const uint32_t *from, bool bypass) {
-    if (!bypass)
-        return *from;
-    uint32_t value;
-    asm volatile("ld.relaxed.sys.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
-    return value;
-}
-
-UMSH_INLINE void umsh_port_write_u32(uint32_t *to, uint32_t value, bool bypass) {
-    if (bypass)
-        asm volatile("st.relaxed.sys.u32 [%0], %1;" ::"l"(to), "r"(value) : "memory");
-    else
-        *to = value;
-}
-
-UMSH_INLINE uint64_t umsh_port_read_u64(const uint64_t *from, bool bypass) {
-    if (!bypass)
-        return *from;
-    uint64_t value;
-    asm volatile("ld.relaxed.sys.u64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");
-    return value;
-}
-
-UMSH_INLINE void umsh_port_write_u64(uint64_t *to, uint64_t value, bool bypass) {
-    if (bypass)
-        asm volatile("st.relaxed.sys.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
-    else
-        *to = value;
-}
+/* Defines umsh_port_read_NAME() and umsh_port_write_NAME(). PTX has no register narrower than `held`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type takes none */
+#define UMSH_ACCESSORS(name, type, held, ptx_type, constraint)                                               \
+    UMSH_INLINE type umsh_port_read_##name(const type *from, bool bypass) {                                  \
+        if (!bypass)                                                                                         \
+            return *from;                                                                                    \
+        held value;                                                                                          \
+        asm volatile("ld.relaxed.sys." ptx_type " %0, [%1];"                                                 \
+                     : "=" constraint(value)                                                                 \
+                     : "l"(from)                                                                             \
+                     : "memory");                                                                            \
+        return static_cast<type>(value);                                                                     \
+    }                                                                                                        \
+    UMSH_INLINE void umsh_port_write_##name(type *to, type value, bool bypass) {                             \
+        if (bypass)                                                                                          \
+            asm volatile("st.relaxed.sys." ptx_type " [%0], %1;" ::"l"(to), constraint(held{value})          \
+                         : "memory");                                                                        \
+        else                                                                                                 \
+            *to = value;                                                                                     \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+UMSH_ACCESSORS(byte, uint8_t, uint32_t, "u8", "r")
+UMSH_ACCESSORS(u32, uint32_t, uint32_t, "u32", "r")
+UMSH_ACCESSORS(u64, uint64_t, uint64_t, "u64", "l")
+#undef UMSH_ACCESSORS
 
 /* A look at the cancel word takes a trip over the link, in which no message is noticed, so it is rare. */
 #define UMSH_LOOK_NS 50000

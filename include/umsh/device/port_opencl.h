@@ -151,50 +151,22 @@ UMSH_INLINE void umsh_port_seq_cst(void) {
 UMSH_INLINE void umsh_port_seq_cst(void) {}
 #endif
 
-UMSH_INLINE umsh_unit umsh_port_read_unit(const global uint8_t *from, bool bypass) {
-    const global ulong *unit = (const global ulong *)from;
-    return bypass ? UMSH_BYPASS_READ_UNIT(unit) : *unit;
-}
-
-UMSH_INLINE void umsh_port_write_unit(global uint8_t *to, umsh_unit unit, bool bypass) {
-    if (bypass)
-        UMSH_BYPASS_WRITE_UNIT((global ulong *)to, unit);
-    else
-        *(global ulong *)to = unit;
-}
-
-UMSH_INLINE uint8_t umsh_port_read_byte(const global uint8_t *from, bool bypass) {
-    return bypass ? UMSH_BYPASS_READ_BYTE(from) : *from;
-}
-
-UMSH_INLINE void umsh_port_write_byte(global uint8_t *to, uint8_t byte, bool bypass) {
-    if (bypass)
-        UMSH_BYPASS_WRITE_BYTE(to, byte);
-    else
-        *to = byte;
-}
-
-UMSH_INLINE uint32_t umsh_port_read_u32(const global uint32_t *from, bool bypass) {
-    return bypass ? UMSH_BYPASS_READ_U32(from) : *from;
-}
-
-UMSH_INLINE void umsh_port_write_u32(global uint32_t *to, uint32_t value, bool bypass) {
-    if (bypass)
-        UMSH_BYPASS_WRITE_U32(to, value);
-    else
-        *to = value;
-}
-
-UMSH_INLINE uint64_t umsh_port_read_u64(const global uint64_t *from, bool bypass) {
-    return bypass ? umsh_port_load(from) : *from;
-}
-
-UMSH_INLINE void umsh_port_write_u64(global uint64_t *to, uint64_t value, bool bypass) {
-    if (bypass)
-        umsh_port_store(to, value);
-    else
-        *to = value;
-}
+/* Defines umsh_port_read_NAME() and umsh_port_write_NAME(), which reach a `type` through a `pointee`. */
+#define UMSH_ACCESSORS(name, type, pointee, bypass_read, bypass_write)                                       \
+    UMSH_INLINE type umsh_port_read_##name(const global pointee *from, bool bypass) {                        \
+        return bypass ? bypass_read((const global type *)from) : *(const global type *)from;                 \
+    }                                                                                                        \
+    UMSH_INLINE void umsh_port_write_##name(global pointee *to, type value, bool bypass) {                   \
+        if (bypass)                                                                                          \
+            bypass_write((global type *)to, value);                                                          \
+        else                                                                                                 \
+            *(global type *)to = value;                                                                      \
+    }
+UMSH_ACCESSORS(unit, umsh_unit, uint8_t, UMSH_BYPASS_READ_UNIT, UMSH_BYPASS_WRITE_UNIT)
+UMSH_ACCESSORS(byte, uint8_t, uint8_t, UMSH_BYPASS_READ_BYTE, UMSH_BYPASS_WRITE_BYTE)
+UMSH_ACCESSORS(u32, uint32_t, uint32_t, UMSH_BYPASS_READ_U32, UMSH_BYPASS_WRITE_U32)
+UMSH_ACCESSORS(u64, uint64_t, uint64_t, umsh_port_load, umsh_port_store)
+#undef UMSH_ACCESSORS
 
 #ifdef UMSH_HAS_ORDERED_ATOMICS
 UMSH_INLINE uint64_t umsh_port_own_load(global uint64_t *word) {
