@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// What signals, tokens, mutexes and channels share: their memory, the CPU's endpoint, and its wait.
+// What signals, tokens, mutexes and channels share: their memory, and the CPU's endpoint.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,6 @@
 #include <umsh/device/endpoint.h>
 
 #include "memory/memory.h"
-#include "wait.h"
 #include "watch.h"
 
 namespace umsh {
@@ -35,9 +34,6 @@ ControlMemory create_control_memory(umsh_context &context, umsh_descriptor descr
 
 // The layout flag for a direction, which must be one way.
 uint32_t direction_flag(umsh_direction direction);
-
-// Gives the protocols' statuses their message.
-umsh_status explain(umsh_status status) noexcept;
 
 class Control : public Object {
 public:
@@ -115,32 +111,5 @@ const umsh_memory &binding_of(const Object &object);
 
 // A caller's umsh_object that must be a control object.
 const Control &checked_control(const umsh_object *handle);
-
-// The protocols' timer on the CPU: it spins, sleeps, and notices a lost device or peer.
-class HostTimer : public umsh_timer {
-public:
-    HostTimer(const Control &control, uint64_t timeout_ns)
-        : umsh_timer{0, 0, &HostTimer::pause}, control_(control), wait_(control.context(), timeout_ns) {}
-
-    void follow(const uint64_t *word) { wait_.follow(word); }
-
-private:
-    static umsh_status pause(umsh_timer *timer) noexcept;
-    umsh_status check_peers(umsh_status status);
-
-    const Control &control_;
-    Wait wait_;
-    bool found_gone_ = false;
-};
-
-// Repeats `step(end, timer)` until it succeeds or the wait ends.
-template <typename Step>
-[[gnu::always_inline]] inline umsh_status retry(const Control &control, uint64_t timeout_ns, Step &&step) {
-    umsh_endpoint end = control.endpoint();
-    HostTimer timer(control, timeout_ns);
-    umsh_status status = UMSH_OK;
-    UMSH_RETRY(status, &end, &timer, step(end, timer))
-    return status == UMSH_OK ? status : explain(status);
-}
 
 } // namespace umsh

@@ -4,6 +4,7 @@ lib_sources += files(
   'guards.cpp',
   'kernel_arguments.cpp',
   'queued_signals.cpp',
+  'retry.cpp',
   'signal.cpp',
   'watch.cpp',
 )

@@ -6,6 +6,8 @@
 
 #include <umsh/device/signal_protocol.h>
 
+#include "wait.h"
+
 namespace umsh {
 
 QueuedSignals::~QueuedSignals() {

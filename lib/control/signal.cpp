@@ -3,6 +3,7 @@
 
 #include "arguments.h"
 #include "objects.h"
+#include "retry.h"
 
 using namespace umsh;
 

@@ -11,6 +11,7 @@
 
 #include "arguments.h"
 #include "control.h"
+#include "wait.h"
 
 namespace umsh {
 namespace {
