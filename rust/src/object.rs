@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-use crate::call::report;
+use crate::call::{create, report};
 use crate::{sys, Context, Error, Result};
 
-/// Owns a binding or a control object. Dropping it releases that after the work now on the context's queue.
+/// Owns a binding or a control object. Dropping it releases that once no kernel can be using it.
 #[derive(Debug)]
 pub(crate) struct Object<Raw> {
     pub(crate) raw: *mut Raw,
     pub(crate) context: Context,
-    /// False for a binding that the CPU owns, whose drop needs no fence. Set for every other object.
+    /// False for a binding that the CPU owns, whose drop need not follow the queue.
     pub(crate) may_be_in_use: bool,
 }
 
@@ -22,7 +22,7 @@ impl<Raw> Object<Raw> {
         context: &Context,
         call: impl FnOnce(&mut *mut Raw) -> sys::umsh_status,
     ) -> Result<Self> {
-        Ok(Self { raw: crate::call::create(call)?, context: context.clone(), may_be_in_use: true })
+        Ok(Self { raw: create(call)?, context: context.clone(), may_be_in_use: true })
     }
 }
 

@@ -226,17 +226,16 @@ fn the_declarations_match_the_headers() {
 
 #[test]
 fn each_kind_of_difference_is_found() {
-    let added = format!("{EXPORTED} void umsh_new(void); struct _cl_kernel;");
-    let cases = [
-        ("missing", "struct _cl_kernel;", added.as_str(), "umsh_new"),
-        ("extra", "umsh_try_lock", "umsh_lock", "umsh_try_lock"),
-        ("parameter", "size_t keep", "uint32_t keep", "umsh_trim"),
-        ("field", "uint32_t type_bits;", "", "type_bits"),
-        ("order", "uint64_t bound;\n    uint64_t pooled;", "uint64_t pooled; uint64_t bound;", "pooled"),
-        ("constant", "UMSH_TIMEOUT = 7", "UMSH_TIMEOUT = 70", "UMSH_TIMEOUT"),
-    ];
-    for (case, old, new, named) in cases {
-        let difference = compare(case, |headers| headers.replace(old, new)).expect_err(case);
+    let finds = |case, named, edit: &dyn Fn(String) -> String| {
+        let difference = compare(case, edit).expect_err(case);
         assert!(difference.contains(named), "{case}: {difference}");
-    }
+    };
+    finds("missing", "umsh_new", &|c| format!("{c}{EXPORTED} void umsh_new(void);\n"));
+    finds("extra", "umsh_try_lock", &|c| c.replace("umsh_try_lock", "umsh_lock"));
+    finds("parameter", "umsh_trim", &|c| c.replace("size_t keep", "uint32_t keep"));
+    finds("field", "type_bits", &|c| c.replace("uint32_t type_bits;", ""));
+    finds("order", "umsh_usage_report, pooled", &|c| {
+        c.replace("uint64_t pooled;", "").replace("uint64_t bound;", "uint64_t pooled; uint64_t bound;")
+    });
+    finds("constant", "UMSH_TIMEOUT", &|c| c.replace("UMSH_TIMEOUT = 7", "UMSH_TIMEOUT = 70"));
 }
