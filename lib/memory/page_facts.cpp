@@ -11,10 +11,8 @@
 namespace umsh {
 namespace {
 
-using Area = PageCensus::Area;
-
 // An entry's first line begins with its range.
-bool begins_area(std::string_view line, Area &area) {
+bool begins_area(std::string_view line, PageCensus::Area &area) {
     const char *last = line.data() + line.size();
     uintptr_t begin = 0;
     const auto [dash, error] = std::from_chars(line.data(), last, begin, 16);
