@@ -9,4 +9,10 @@ project(
 
 dependencies = [dependency('umsh', version: '>=1.0'), dependency('OpenCL')]
 executable('parent-c', 'examples/serve_opencl.c', dependencies: dependencies, install: true)
-executable('parent-cxx', 'examples/serve_opencl_cxx.cpp', dependencies: dependencies, install: true)
+executable(
+  'parent-cxx',
+  'examples/serve_opencl_cxx.cpp',
+  dependencies: dependencies,
+  override_options: ['cpp_eh=default'], # This example throws.
+  install: true,
+)
