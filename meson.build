@@ -35,7 +35,9 @@ subdir('lib')
 subdir('cxx')
 meson.override_dependency('umsh', umsh_cxx_dep)
 subdir('kernel')
-subdir('bench')
+if build_bench or build_tests or build_examples
+  subdir('bench')
+endif
 subdir('doc')
 if build_tests
   subdir('test')

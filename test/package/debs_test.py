@@ -16,14 +16,14 @@ class Debs(Consumers, unittest.TestCase):
         user = cls.user
         user.run("git", "clone", "--quiet", user.repository(), cls.source)
         user.run(
-            *("dpkg-buildpackage", "--build=binary", "--no-sign", "--no-pre-clean", "-Zgzip", "-z1"),
+            *("dpkg-buildpackage", "--build=binary", "--no-sign", "--no-pre-clean"),
             cwd=cls.source,
             CC="gcc-11",
             CXX="g++-11",
             PATH=f"{Path(shutil.which(OLDEST_MESON)).parent}:{user.environment['PATH']}",
             DEB_BUILD_OPTIONS="noopt noautodbgsym",
             DEB_CXXFLAGS_APPEND="-g0 -Wno-error=shadow -Wno-error=subobject-linkage",
-            DPKG_DEB_COMPRESSOR_LEVEL=0,
+            DPKG_DEB_COMPRESSOR_TYPE="none",
             UMSH_MESON_OPTIONS=" ".join(["-Dunity=on", "-Dunity_size=999", f"-D{ONLY_PTX}", "-Dwerror=true"]),
         )
         cls.debs = {deb.name.partition("_")[0]: deb for deb in user.home.glob("*.deb")}
