@@ -20,6 +20,7 @@ inline void a_context_describes_its_device(void **state) {
     assert_int_equal(matches, 1);
     assert_int_equal(static_cast<bool>(cuda_info(device(state))), report.backend == Backend::cuda);
     assert_int_equal(static_cast<bool>(opencl_info(device(state))), report.backend == Backend::opencl);
+    assert_refused(Context::open({report.id + "99"}), no_device, "99");
     assert_refused(Context().info(), invalid_argument, "context is null");
 }
 

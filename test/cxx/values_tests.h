@@ -74,15 +74,13 @@ inline void deadlines_count_from_now(void **) {
 }
 
 inline void a_failure_keeps_its_own_message(void **) {
-    OpenOptions options;
-    options.device = "opencl:999";
     Result<> first;
-    std::thread([&] { first = Context::open(options); }).join();
+    std::thread([&] { first = Context().trim(); }).join();
     const Result<> second(umsh_device_count(nullptr));
     const Result<> copy = first; // NOLINT(performance-unnecessary-copy-initialization)
     assert_false(static_cast<bool>(first));
     first = second;
-    assert_non_null(std::strstr(copy.error().message(), "opencl"));
+    assert_refused(copy, invalid_argument, "context is null");
     assert_refused(first, invalid_argument, "count is null");
     assert_refused(second, invalid_argument, "count is null");
     assert_string_equal(Error(Status::closed).message(), "closed");
