@@ -143,7 +143,8 @@ def unknown_names(text):
     )
     names += [part for path in re.findall(r"\bumsh((?:::\w+)+)", text) for part in path.split("::")[1:]]
     for name in sorted(set(names) - known):
-        yield f"{name} is nowhere in the code"
+        if not name.endswith("_NAME"):  # a placeholder
+            yield f"{name} is nowhere in the code"
     for prefix in re.findall(r"\b((?:umsh|UMSH)_\w+_)\*", text):
         if not any(name.startswith(prefix) for name in known):
             yield f"no name begins with {prefix}"

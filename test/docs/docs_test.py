@@ -95,6 +95,14 @@ class Text(Case):
             }
             self.assertEqual(set(MANUAL) - linked - {table}, set(), table)
 
+    def test_the_trails_lead_where_they_say(self):
+        trails = (ROOT / "doc/contributing.md").read_text(encoding="utf-8")
+        steps = re.findall(r"\| `([\w:]+)` \| `([\w/.-]+)`", trails)
+        self.assertTrue(steps)
+        for function, name in steps:
+            source = (ROOT / re.sub("^umsh/", "include/umsh/", name)).read_text(encoding="utf-8")
+            self.assertTrue(re.search(rf"^\S.*\b{function}\(", source, re.M), f"{name} lacks {function}")
+
     def test_the_readme_quotes_the_benchmarks(self):
         rows = re.findall(
             r"^\|.*\| ([\d.,]+) \S+ \|.*\| ([\d.]+) \|$",
