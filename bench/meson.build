@@ -21,6 +21,7 @@ subdir('transfer')
 subdir('load')
 subdir('frame')
 subdir('wrapper')
+subdir('scale')
 
 umsh_bench = executable(
   'umsh-bench',

@@ -3,15 +3,7 @@
 
 #include <array>
 
-#include <umsh/cuda.h>
-#include <umsh/opencl.h>
-
-#ifdef HAVE_CUDA
-#include "launch/cuda_driver.h"
-#endif
-#ifdef HAVE_OPENCL
-#include <CL/cl.h>
-#endif
+#include "launch/vendor.h"
 
 namespace bench {
 namespace {
@@ -22,16 +14,9 @@ Method method(const char *name, Arguments... arguments) {
 }
 
 #ifdef HAVE_CUDA
-constexpr CUmemLocation host_node{CU_MEM_LOCATION_TYPE_HOST_NUMA, 0};
+using launch::enter_cuda;
 
-CUdevice enter_cuda(umsh_context *context) {
-    umsh_cuda_report cuda{sizeof cuda};
-    check(umsh_cuda_info(context, &cuda));
-    CUDA_CALL(cuCtxSetCurrent, cuda.context);
-    CUdevice device = 0;
-    CUDA_CALL(cuCtxGetDevice, &device);
-    return device;
-}
+constexpr CUmemLocation host_node{CU_MEM_LOCATION_TYPE_HOST_NUMA, 0};
 
 CUmemAccessDesc access_from(CUmemLocation location) {
     return {location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
@@ -148,7 +133,7 @@ private:
 // The runtime may not fault its pages in, so `touch` does.
 class Svm final : public Allocator {
 public:
-    Svm(umsh_context *context, bool touch) : touch_(touch) { check(umsh_opencl_info(context, &opencl_)); }
+    Svm(umsh_context *context, bool touch) : opencl_(launch::opencl_of(context)), touch_(touch) {}
 
     void *allocate(size_t size) override {
         void *host = clSVMAlloc(opencl_.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, 0);
@@ -160,15 +145,13 @@ public:
     void release(void *allocation, size_t /*size*/) override { clSVMFree(opencl_.context, allocation); }
 
 private:
-    umsh_opencl_report opencl_{sizeof opencl_};
+    umsh_opencl_report opencl_;
     bool touch_;
 };
 
 bool has_fine_svm(umsh_context *context) {
-    umsh_opencl_report opencl{sizeof opencl};
     cl_device_svm_capabilities svm = 0;
-    check(umsh_opencl_info(context, &opencl));
-    clGetDeviceInfo(opencl.device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, nullptr);
+    clGetDeviceInfo(launch::opencl_of(context).device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, nullptr);
     return (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
 }
 #endif
@@ -180,7 +163,7 @@ std::vector<Method> cold_methods([[maybe_unused]] const Row &row, [[maybe_unused
 #ifdef HAVE_CUDA
     if (row.on_cuda()) {
         methods.push_back(method<Pinned>("cudaHostAlloc + cudaFreeHost", row.context, false));
-        if (size < size_t{1} << 20U)
+        if (size < mib)
             methods.push_back(method<Pinned>("the same from the driver's warm slab", row.context, true));
         if (HostVmm(row.context).supported())
             methods.push_back(method<HostVmm>("cuMemCreate on the host", row.context));
@@ -205,6 +188,14 @@ std::vector<Method> warm_methods([[maybe_unused]] const Row &row) {
         return {method<Svm>("clSVMAlloc + clSVMFree", row.context, false)};
 #endif
     return {};
+}
+
+std::optional<Method> unwarmed_method(const Row &row) {
+    const std::vector<Method> warm = warm_methods(row);
+    if (warm.empty())
+        return std::nullopt;
+    return Method{row.on_cuda() ? "a new CUDA host pool" : warm.front().name,
+                  [&row] { return warm_methods(row).front().open(); }};
 }
 
 } // namespace bench

@@ -27,4 +27,7 @@ std::vector<Method> cold_methods(const Row &row, size_t size);
 // From the vendor's pool, where it has one. The first is the baseline.
 std::vector<Method> warm_methods(const Row &row);
 
+// The first of those, but with an empty pool each time that it is opened.
+std::optional<Method> unwarmed_method(const Row &row);
+
 } // namespace bench

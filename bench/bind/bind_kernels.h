@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "launch/kernel.h"
 
-KERNEL void copy_first_to_last(UMSH_SHARED uint64_t *words, uint64_t count) {
-    words[count - 1] = words[0];
+KERNEL void first_to_last(UMSH_SHARED uint8_t *bytes, uint64_t size) {
+    bytes[size - 1] = ~bytes[0];
 }
 
 KERNEL void stay(umsh_handle started, umsh_handle stop) {

@@ -13,32 +13,20 @@ extern const launch::Kernels bind_kernels;
 namespace bench {
 namespace {
 
-constexpr size_t kib = 1024;
-constexpr size_t mib = 1024 * kib;
-
-using Memory = launch::Owner<umsh_memory>;
-
 launch::Owner<umsh_context> open_without_pool(const Row &row) {
     umsh_open_options options = row.options;
     options.pool_limit = UMSH_NO_POOL;
     return launch::make<umsh_context>(umsh_open, &options);
 }
 
-umsh_usage_report usage(umsh_context *context) {
-    umsh_usage_report report{sizeof report};
-    check(umsh_usage_info(context, &report));
-    return report;
-}
-
 void check_with_kernel(umsh_context *context, size_t size) {
     launch::Program program(context, bind_kernels);
     const Memory memory = launch::bind(context, size);
-    auto *words = launch::host<uint64_t>(memory);
-    const uint64_t count = size / sizeof *words;
-    words[0] = size;
-    words[count - 1] = 0;
-    program.run("copy_first_to_last", 1, 1, memory, count);
-    require(words[count - 1] == size, "a kernel does not share both ends of the binding");
+    auto *bytes = launch::host<uint8_t>(memory);
+    bytes[size - 1] = 0;
+    bytes[0] = 0x5a;
+    program.run("first_to_last", 1, 1, memory, uint64_t{size});
+    require(bytes[size - 1] == 0xa5, "a kernel does not share both ends of the binding");
 }
 
 class Binder final : public Allocator {
@@ -71,21 +59,21 @@ void time_beside_the_vendors_pool(Row &row, size_t size, const std::vector<Metho
     row.unit = nanoseconds;
     check_with_kernel(row.context, size);
     row.result = time(Method{"", [&] { return std::make_unique<Binder>(row.context); }});
-    require(usage(row.context).bindings == 0, "a binding was left behind");
+    require(launch::usage(row.context).bindings == 0, "a binding was left behind");
     time_methods(row, methods, time);
 }
 
 void cold(Row &row, size_t size) {
     if (row.quick && size > 64 * mib)
         skip("too large for --quick");
-    const size_t samples = row.pick(std::clamp<size_t>(1024 * mib / size, 5, 300), 3);
+    const size_t samples = row.pick(std::clamp<size_t>(gib / size, 5, 300), 3);
     const auto context = open_without_pool(row);
     check_with_kernel(context.get(), size);
     row.result = measure(samples, [&] {
         launch::bind(context.get(), size);
         check(umsh_trim(context.get(), 0)); // waits for whatever was deferred
     });
-    const umsh_usage_report left = usage(context.get());
+    const umsh_usage_report left = launch::usage(context.get());
     require(left.bound + left.pooled + left.awaiting_release == 0, "memory was left behind");
     if (!row.on_cuda() && size < 32 * mib)
         row.note = "malloc keeps the baseline warm";
@@ -163,8 +151,7 @@ void unbind_beside_a_kernel(Row &row) {
     const auto stop = launch::make<umsh_signal>(umsh_signal_create, context.get(), UMSH_TO_GPU, nullptr);
     std::vector<Memory> live(row.pick(32, 4));
     for (size_t index = 0; index < live.size(); ++index)
-        live[index] =
-            launch::bind(context.get(), row.pick(index < 2 ? 1024 * mib : 4 * kib << index % 15, 8 * mib));
+        live[index] = launch::bind(context.get(), row.pick(index < 2 ? gib : 4 * kib << index % 15, 8 * mib));
 
     launch::Program program(context.get(), bind_kernels);
     program.launch("stay", 1, 1, started, stop);
@@ -184,11 +171,16 @@ void unbind_beside_a_kernel(Row &row) {
 }
 
 const Rows rows([] {
-    for (const size_t size : {4 * kib, 2 * mib, 64 * mib, 1024 * mib})
+    for (const size_t size : {4 * kib, 2 * mib, 64 * mib, gib})
         add("bind/cold/" + size_name(size), [=](Row &row) { cold(row, size); });
     for (const size_t size : {4 * kib, 2 * mib}) {
         add("bind/pooled/" + size_name(size), [=](Row &row) { pooled(row, size, 1); });
         add("bind/pooled/" + size_name(size) + "/8-threads", [=](Row &row) { pooled(row, size, 8); });
+    }
+    for (const size_t size : {1U, 4097U, 1'000'003U, 50'000'017U}) {
+        add("bind/odd/cold/" + size_name(size), [=](Row &row) { cold(row, size); });
+        if (size < 2 * mib) // Above that, a round of the vendor's takes too long.
+            add("bind/odd/pooled/" + size_name(size), [=](Row &row) { pooled(row, size, 1); });
     }
     add("bind/pooled/mixed", [](Row &row) { churn(row, 256, 22); });
     add("bind/pooled/100000-live", [](Row &row) { churn(row, 100'000, 13); });

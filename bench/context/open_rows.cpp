@@ -12,27 +12,10 @@
 #include <cstring>
 
 #include "harness/row.h"
-
-#ifdef HAVE_CUDA
-#include "launch/cuda_driver.h"
-#endif
-#ifdef HAVE_OPENCL
-#include <CL/cl.h>
-#endif
+#include "launch/vendor.h"
 
 namespace bench {
 namespace {
-
-// Both starts leave their objects open, as an application would: the process is about to end.
-#ifdef HAVE_CUDA
-void start_cuda(int ordinal) {
-    CUdevice device = 0;
-    CUcontext context = nullptr;
-    CUDA_CALL(cuInit, 0);
-    CUDA_CALL(cuDeviceGet, &device, ordinal);
-    CUDA_CALL(cuDevicePrimaryCtxRetain, &context, device);
-}
-#endif
 
 #ifdef HAVE_OPENCL
 cl_device_id find_opencl_device(const std::string &name) {
@@ -53,6 +36,7 @@ cl_device_id find_opencl_device(const std::string &name) {
     throw std::runtime_error("no OpenCL device is named " + name);
 }
 
+// Leaves its objects open, as an application would: the process is about to end.
 void start_opencl(const std::string &name) {
     cl_device_id device = find_opencl_device(name);
     static cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
@@ -129,7 +113,7 @@ void print_start_times(const std::string &vendor_device, const umsh_open_options
     [[maybe_unused]] const std::string id = options.device;
 #ifdef HAVE_CUDA
     if (!vendor_device.empty() && id.starts_with("cuda:"))
-        print_time_of([&] { start_cuda(std::stoi(id.substr(std::strlen("cuda:")))); });
+        print_time_of([&] { launch::start_cuda(std::stoi(id.substr(std::strlen("cuda:")))); });
 #endif
 #ifdef HAVE_OPENCL
     if (!vendor_device.empty() && id.starts_with("opencl:"))

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // Asking for a plan or a policy, against the vendor queries from which a user would work one out.
-#include <umsh/cuda.h>
-#include <umsh/opencl.h>
 #include <umsh/plan.h>
 #include <umsh/policy.h>
 
 #include "harness/row.h"
-
-#ifdef HAVE_CUDA
-#include "launch/cuda_driver.h"
-#endif
-#ifdef HAVE_OPENCL
-#include <CL/cl.h>
-#endif
+#include "launch/vendor.h"
 
 namespace bench {
 namespace {
@@ -25,9 +17,8 @@ Timing time_query(const Row &row, Query &&query) {
 void time_vendor_queries(Row &row) {
     row.unit = nanoseconds;
 #ifdef HAVE_CUDA
-    if (umsh_cuda_report cuda{sizeof cuda}; umsh_cuda_info(row.context, &cuda) == UMSH_OK) {
-        CUdevice device = 0;
-        CUDA_CALL(cuDeviceGet, &device, cuda.ordinal);
+    if (row.on_cuda()) {
+        const CUdevice device = launch::enter_cuda(row.context);
         const auto query = [&] {
             int value = 0;
             for (const auto attribute :
@@ -39,11 +30,12 @@ void time_vendor_queries(Row &row) {
     }
 #endif
 #ifdef HAVE_OPENCL
-    if (umsh_opencl_report opencl{sizeof opencl}; umsh_opencl_info(row.context, &opencl) == UMSH_OK) {
+    if (!row.on_cuda()) {
+        cl_device_id device = launch::opencl_of(row.context).device;
         const auto query = [&] {
             cl_bitfield value = 0;
             for (const cl_device_info attribute : {CL_DEVICE_TYPE, CL_DEVICE_SVM_CAPABILITIES})
-                clGetDeviceInfo(opencl.device, attribute, sizeof value, &value, nullptr);
+                clGetDeviceInfo(device, attribute, sizeof value, &value, nullptr);
         };
         row.baseline = {"2 of clGetDeviceInfo", time_query(row, query)};
     }

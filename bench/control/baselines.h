@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// What a CUDA programmer writes without libumsh. Defined only in builds with CUDA.
+// What a programmer writes without libumsh.
 #pragma once
 
 #include "contest.h"
@@ -8,12 +8,27 @@
 
 namespace bench {
 
+// On OpenCL's fine-grained SVM and its atomics.
+namespace svm_baseline {
+
+// Whether the device promises those.
+bool available(const Row &row);
+
+NamedTiming resident_kernel(const Row &row, const Exchanges &exchanges);
+NamedTiming flag_round_trip(const Row &row, const Exchanges &exchanges);
+NamedTiming claiming_queue(const Row &row, const Flood &flood);
+NamedTiming batched_ring(const Row &row, const Feed &feed);
+ContestResult peterson(const Row &row, const Contest &contest);
+
+} // namespace svm_baseline
+
+// On libcu++. Defined only in builds with CUDA.
 namespace cuda_baseline {
 
 // Makes the row's device the runtime's current one.
 void select_device(const Row &row);
 
-Timing resident_kernel(const Exchanges &exchanges);
+NamedTiming resident_kernel(const Exchanges &exchanges);
 Timing graph_launch(const Exchanges &exchanges);
 Timing copy_launch_copy(const Exchanges &exchanges);
 

@@ -9,7 +9,7 @@ namespace bench {
 namespace {
 
 Timing flood_channel(const Row &row, const Flood &flood, bool ordered) {
-    const umsh_channel_options options{.struct_size = sizeof options, .capacity = ring_slots};
+    const umsh_channel_options options{.struct_size = sizeof options, .capacity = RING_SLOTS};
     const auto channel =
         launch::make<umsh_channel>(umsh_channel_create, row.context, UMSH_TO_CPU, sizeof(Message), &options);
     launch::Program program(row.context, control_kernels);
@@ -35,6 +35,8 @@ void time_flood(Row &row, uint32_t senders, bool ordered) {
     row.unit = millions_per_second(flood.per_sample());
     row.note = ordered ? "ordered sends, batched receives" : "_relaxed sends, batched receives";
     row.result = flood_channel(row, flood, ordered);
+    if (svm_baseline::available(row))
+        row.baseline = svm_baseline::claiming_queue(row, flood);
     ON_CUDA(row, {
         row.baseline = {"libcu++ queue, a release store a message",
                         cuda_baseline::claiming_queue(flood, true)};
@@ -49,7 +51,7 @@ void time_feed(Row &row) {
     row.note = "batches of 1024, plain slots, single_sender";
     {
         const umsh_channel_options options{.struct_size = sizeof options,
-                                           .capacity = ring_slots,
+                                           .capacity = RING_SLOTS,
                                            .format = UMSH_SLOTS_PLAIN,
                                            .single_sender = 1};
         const auto channel = launch::make<umsh_channel>(umsh_channel_create, row.context, UMSH_TO_GPU,
@@ -69,6 +71,8 @@ void time_feed(Row &row) {
             return launch::host<uint64_t>(sums);
         });
     }
+    if (svm_baseline::available(row))
+        row.baseline = svm_baseline::batched_ring(row, feed);
     ON_CUDA(row, row.baseline =
                      NamedTiming{"libcu++ ring, drained in batches", cuda_baseline::batched_ring(feed)};)
 }

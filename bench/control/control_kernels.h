@@ -145,3 +145,19 @@ KERNEL void contend(umsh_handle handle, UMSH_SHARED uint64_t *words, uint32_t ea
     }
     words[LOCK_WORST_WAIT + group_index()] = worst_wait;
 }
+
+KERNEL void use_each(umsh_handle signal_handle, umsh_handle token_handle, umsh_handle mutex_handle,
+                     umsh_handle channel_handle, uint64_t number) {
+    umsh_endpoint signal = umsh_attach(signal_handle, umsh_thread());
+    umsh_endpoint token = umsh_attach(token_handle, umsh_thread());
+    umsh_endpoint mutex = umsh_attach(mutex_handle, umsh_thread());
+    umsh_endpoint channel = umsh_attach(channel_handle, umsh_thread());
+    if (umsh_wait(&signal, number, 0) == UMSH_OK && umsh_acquire(&token, 0) == UMSH_OK &&
+        umsh_release(&token) == UMSH_OK && umsh_try_lock(&mutex) == UMSH_OK && umsh_unlock(&mutex) == UMSH_OK)
+        umsh_send(&channel, &number, sizeof number, 0);
+}
+
+/* Here, so that an OpenCL runtime builds one program for both sides of a row. */
+#ifdef UMSH_HAS_ORDERED_ATOMICS
+#include "svm_kernels.h"
+#endif

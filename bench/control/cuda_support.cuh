@@ -7,14 +7,14 @@
 #include <memory>
 
 #include "baselines.h"
+#include "by_hand.h"
 
 namespace bench::cuda_baseline {
 
 using SystemWord = cuda::atomic_ref<uint64_t, cuda::thread_scope_system>;
 using DeviceWord = cuda::atomic_ref<uint64_t, cuda::thread_scope_device>;
 
-// Words this far apart never share a line.
-constexpr size_t line = 16;
+constexpr by_hand::Wait wait = by_hand::Wait::spins;
 
 inline void check_cuda(cudaError_t error) {
     require(error == cudaSuccess, cudaGetErrorString(error));
@@ -56,12 +56,6 @@ __device__ bool device_spin(Condition &&holds) {
         if (holds())
             return true;
     return false;
-}
-
-template <typename Condition>
-void host_spin(Condition &&holds) {
-    for (uint64_t polls = 0; !holds(); ++polls)
-        require(polls < 10'000'000'000, "the baseline's kernel does not answer");
 }
 
 } // namespace bench::cuda_baseline

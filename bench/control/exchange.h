@@ -14,8 +14,9 @@ namespace bench {
 
 struct Exchanges {
     size_t size;
-    size_t samples;
-    bool random_pauses;
+    size_t samples = 0;
+    bool random_pauses = false;
+    double seconds = 0; // If not 0, how long to go on back to back, whatever `samples` is.
 
     // `exchange(request, reply)` carries one request there and its reply back.
     template <typename Exchange>
@@ -37,15 +38,23 @@ struct Exchanges {
         });
     }
 
+    // The same through two buffers, where `carry()` turns the one into the other.
+    template <typename Carry>
+    Timing time_through(void *request, const void *reply, Carry &&carry) const {
+        return time([&](const void *from, void *to) {
+            std::memcpy(request, from, size);
+            carry();
+            std::memcpy(to, reply, size);
+        });
+    }
+
     // Times `body` back to back, or after pauses of up to 10 us, which keep it out of step with a poller.
     template <typename Body>
     Timing pace(Body &&body) const {
         std::minstd_rand random(static_cast<uint32_t>(samples));
-        const auto pause = [&] {
-            const double until = now() + std::uniform_real_distribution<double>(0, 10e-6)(random);
-            while (now() < until) {
-            }
-        };
+        const auto pause = [&] { spin_for(std::uniform_real_distribution<double>(0, 10e-6)(random)); };
+        if (seconds != 0)
+            return measure_for(seconds, body);
         return random_pauses ? measure_prepared(samples, pause, body) : measure(samples, body);
     }
 };

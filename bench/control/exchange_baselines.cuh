@@ -4,14 +4,11 @@
 
 #include <algorithm>
 
-#include <umsh/cuda.h>
-
 #include "cuda_support.cuh"
+#include "launch/vendor.h"
 
 namespace bench::cuda_baseline {
 namespace {
-
-constexpr uint64_t stop = ~uint64_t{0};
 
 __device__ void answer(const uint4 *request, uint4 *reply, uint32_t units) {
     for (uint32_t i = threadIdx.x; i < units; i += blockDim.x) {
@@ -35,15 +32,16 @@ __global__ void serve(uint64_t *flags, const uint4 *request, uint4 *reply, uint3
         answer(request, reply, units);
         __syncthreads();
         if (threadIdx.x == 0)
-            SystemWord(flags[line]).store(round, cuda::memory_order_release);
+            SystemWord(flags[LINE]).store(round, cuda::memory_order_release);
     }
 }
 
-// The unordered flag has two blocks, which poll out of step. libcu++'s wait has no bound, but `stop` ends it.
+// The unordered flag has two blocks, which poll out of step. libcu++'s wait has no bound, but the host ends
+// it.
 template <Flag flag>
 __global__ void echo_flag(uint64_t *flags, uint64_t rounds) {
     constexpr bool ordered = flag != Flag::unordered;
-    const SystemWord in(flags[0]), out(flags[line]);
+    const SystemWord in(flags[0]), out(flags[LINE]);
     for (uint64_t last = 0, seen = 0; seen < rounds; last = seen) {
         if (flag == Flag::wait_notify)
             in.wait(seen++, cuda::memory_order_acquire);
@@ -68,11 +66,7 @@ struct Buffers {
     // Times `carry`, which turns the request buffer into the reply buffer.
     template <typename Carry>
     Timing time(const Exchanges &exchanges, Carry &&carry) const {
-        return exchanges.time([&](const void *from, void *to) {
-            std::memcpy(request.get(), from, exchanges.size);
-            carry();
-            std::memcpy(to, reply.get(), exchanges.size);
-        });
+        return exchanges.time_through(request.get(), reply.get(), carry);
     }
 
     uint32_t units;
@@ -82,34 +76,21 @@ struct Buffers {
     Stream stream;
 };
 
-// The host's half of a pair of flags. It stops the kernel however the row ends.
-struct Flags {
-    ~Flags() { SystemWord(words[0]).store(stop); }
-
-    void there_and_back() {
-        SystemWord(words[0]).store(++round, cuda::memory_order_release);
-        host_spin([&] { return SystemWord(words[line]).load(cuda::memory_order_acquire) == round; });
-    }
-
-    Buffer<uint64_t> words = pinned<uint64_t>(2 * line);
-    uint64_t round = 0;
-};
-
 } // namespace
 
 void select_device(const Row &row) {
-    umsh_cuda_report cuda{sizeof cuda};
-    check(umsh_cuda_info(row.context, &cuda));
-    check_cuda(cudaSetDevice(cuda.ordinal));
+    check_cuda(cudaSetDevice(launch::cuda_of(row.context).ordinal));
 }
 
-Timing resident_kernel(const Exchanges &exchanges) {
+NamedTiming resident_kernel(const Exchanges &exchanges) {
     const Buffers buffers(exchanges.size);
-    Flags flags;
-    serve<<<1, buffers.threads, 0, buffers.stream.handle>>>(flags.words.get(), buffers.request.get(),
+    const auto words = pinned<uint64_t>(2 * LINE);
+    by_hand::Flags<wait> flags{words.get()};
+    serve<<<1, buffers.threads, 0, buffers.stream.handle>>>(flags.words, buffers.request.get(),
                                                             buffers.reply.get(), buffers.units);
     check_cuda(cudaGetLastError());
-    return buffers.time(exchanges, [&] { flags.there_and_back(); });
+    return {"resident kernel, libcu++ flag and payload",
+            buffers.time(exchanges, [&] { flags.there_and_back(); })};
 }
 
 Timing graph_launch(const Exchanges &exchanges) {
@@ -146,14 +127,15 @@ Timing copy_launch_copy(const Exchanges &exchanges) {
 
 Timing flag_round_trip(const Exchanges &exchanges, Flag flag) {
     const Stream stream;
-    Flags flags;
+    const auto words = pinned<uint64_t>(2 * LINE);
+    by_hand::Flags<wait> flags{words.get()};
     const uint64_t rounds = calls_for(exchanges.samples);
     if (flag == Flag::spin)
-        echo_flag<Flag::spin><<<1, 1, 0, stream.handle>>>(flags.words.get(), rounds);
+        echo_flag<Flag::spin><<<1, 1, 0, stream.handle>>>(flags.words, rounds);
     else if (flag == Flag::wait_notify)
-        echo_flag<Flag::wait_notify><<<1, 1, 0, stream.handle>>>(flags.words.get(), rounds);
+        echo_flag<Flag::wait_notify><<<1, 1, 0, stream.handle>>>(flags.words, rounds);
     else
-        echo_flag<Flag::unordered><<<2, 1, 0, stream.handle>>>(flags.words.get(), rounds);
+        echo_flag<Flag::unordered><<<2, 1, 0, stream.handle>>>(flags.words, rounds);
     check_cuda(cudaGetLastError());
     return exchanges.pace([&] { flags.there_and_back(); });
 }

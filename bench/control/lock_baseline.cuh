@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cuda/std/chrono>
-#include <mutex>
 
 #include "cuda_support.cuh"
 
@@ -14,21 +13,19 @@ struct Peterson {
     uint64_t *words; // each side's flag, then the turn
     uint64_t side;
 
-    __host__ __device__ void ask() const {
-        SystemWord(words[side * line]).store(1);
-        SystemWord(words[2 * line]).store(1 - side);
+    __device__ void ask() const {
+        SystemWord(words[side * LINE]).store(1);
+        SystemWord(words[2 * LINE]).store(1 - side);
     }
-    __host__ __device__ bool granted() const {
-        return SystemWord(words[(1 - side) * line]).load() == 0 || SystemWord(words[2 * line]).load() == side;
+    __device__ bool granted() const {
+        return SystemWord(words[(1 - side) * LINE]).load() == 0 || SystemWord(words[2 * LINE]).load() == side;
     }
-    __host__ __device__ void unlock() const {
-        SystemWord(words[side * line]).store(0, cuda::memory_order_release);
-    }
+    __device__ void unlock() const { SystemWord(words[side * LINE]).store(0, cuda::memory_order_release); }
 };
 
 __global__ void contend(Peterson link, uint64_t *tickets, uint64_t *words, uint32_t each) {
     using clock = cuda::std::chrono::system_clock;
-    const DeviceWord next(tickets[0]), serving(tickets[line]);
+    const DeviceWord next(tickets[0]), serving(tickets[LINE]);
     uint64_t worst_wait = 0;
     for (uint32_t i = 0; i < each; ++i) {
         const auto asked = clock::now();
@@ -51,23 +48,11 @@ __global__ void contend(Peterson link, uint64_t *tickets, uint64_t *words, uint3
 } // namespace
 
 ContestResult peterson(const Contest &contest) {
-    const auto flags = pinned<uint64_t>(3 * line);
+    const auto flags = pinned<uint64_t>(3 * LINE);
     const auto words = pinned<uint64_t>(LOCK_WORDS);
-    const auto tickets = on_device<uint64_t>(2 * line);
+    const auto tickets = on_device<uint64_t>(2 * LINE);
     const Stream stream;
-    const Peterson cpu{flags.get(), 0};
-    std::mutex local;
-    const auto lock = [&] {
-        std::unique_lock held(local);
-        cpu.ask();
-        host_spin([&] { return cpu.granted(); });
-        held.release();
-    };
-    const auto unlock = [&] {
-        cpu.unlock();
-        local.unlock();
-    };
-    return contest.time(words.get(), lock, unlock, [&] {
+    return by_hand::peterson<wait>(contest, flags.get(), words.get(), [&] {
         contend<<<contest.warps, 1, 0, stream.handle>>>({flags.get(), 1}, tickets.get(), words.get(),
                                                         contest.each);
         stream.finish();

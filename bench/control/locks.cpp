@@ -28,11 +28,13 @@ void time_contest(Row &row, uint32_t cpu_threads, uint32_t warps) {
         });
     row.result = ours.gpu_section;
     add_figures(row, "", ours);
-    ON_CUDA(row, {
-        const ContestResult theirs = cuda_baseline::peterson(contest);
-        row.baseline = {"Peterson's lock on libcu++ seq_cst", theirs.gpu_section};
+    const auto record_baseline = [&](const char *name, const ContestResult &theirs) {
+        row.baseline = {name, theirs.gpu_section};
         add_figures(row, "baseline_", theirs);
-    })
+    };
+    if (svm_baseline::available(row))
+        record_baseline("Peterson's lock on SVM seq_cst", svm_baseline::peterson(row, contest));
+    ON_CUDA(row, record_baseline("Peterson's lock on libcu++ seq_cst", cuda_baseline::peterson(contest));)
 }
 
 const Rows rows([] {

@@ -1,8 +1,8 @@
 bench_sources += [
-  files('channels.cpp', 'locks.cpp', 'round_trips.cpp', 'signals.cpp'),
+  files('channels.cpp', 'locks.cpp', 'round_trips.cpp', 'busy.cpp', 'signals.cpp', 'svm_baselines.cpp'),
   kernel_files.process('control_kernels.h'),
 ]
-if get_variable('have_cuda', false)
+if have_cuda
   bench_sources += cuda_files.process('baselines.cu')
   bench_dependencies += cuda_runtime_dep
 endif

@@ -30,7 +30,11 @@ inline uint32_t team_size(const Row &row, uint32_t on_gpu) {
 #define ON_CUDA(row, ...)
 #endif
 
-// The baseline on OpenCL devices.
-Timing launch_and_finish(const Row &row, Exchanges exchanges);
+enum class Calls { relaxed, ordered };
+
+Timing over_channels(const Row &row, const Exchanges &exchanges, Calls calls, bool single_sender);
+
+// What OpenCL offers with no resident kernel.
+NamedTiming launch_and_finish(const Row &row, Exchanges exchanges);
 
 } // namespace bench

@@ -6,22 +6,17 @@
 
 namespace bench {
 
-Timing launch_and_finish(const Row &row, Exchanges exchanges) {
+NamedTiming launch_and_finish(const Row &row, Exchanges exchanges) {
     const auto request = launch::bind(row.context, exchanges.size + 4);
     const auto reply = launch::bind(row.context, exchanges.size + 4);
     launch::Program program(row.context, control_kernels);
     exchanges.samples = exchanges.samples / 10 + 1;
-    return exchanges.time([&](const void *from, void *to) {
-        std::memcpy(launch::host<char>(request), from, exchanges.size);
-        program.launch("answer_once", 1, 1, request, reply, static_cast<uint32_t>(exchanges.size));
-        program.finish();
-        std::memcpy(to, launch::host<char>(reply), exchanges.size);
-    });
+    return {"launch and clFinish",
+            exchanges.time_through(launch::host<void>(request), launch::host<void>(reply), [&] {
+                program.launch("answer_once", 1, 1, request, reply, static_cast<uint32_t>(exchanges.size));
+                program.finish();
+            })};
 }
-
-namespace {
-
-enum class Calls { relaxed, ordered };
 
 Timing over_channels(const Row &row, const Exchanges &exchanges, Calls calls, bool single_sender) {
     const umsh_channel_options options{.struct_size = sizeof options, .single_sender = single_sender};
@@ -48,20 +43,23 @@ Timing over_channels(const Row &row, const Exchanges &exchanges, Calls calls, bo
     });
 }
 
+namespace {
+
 void add_round_trip(const std::string &suffix, size_t size, Calls calls, bool random_pauses = false) {
     add("roundtrip/" + std::to_string(size) + suffix, [=](Row &row) {
         const Exchanges exchanges{size, row.pick(size <= 4096 ? 20000 : 4000, 1000), random_pauses};
         row.note = calls == Calls::ordered ? "ordered calls, single_sender" : "_relaxed calls, single_sender";
         row.result = over_channels(row, exchanges, calls, true);
         if (!row.on_cuda())
-            row.baseline = {"launch and clFinish", launch_and_finish(row, exchanges)};
+            row.baseline = launch_and_finish(row, exchanges);
+        if (svm_baseline::available(row))
+            row.for_scale.push_back(svm_baseline::resident_kernel(row, exchanges));
         if (size == 64)
             row.for_scale.push_back(
                 {"libumsh without single_sender", over_channels(row, exchanges, calls, false)});
         ON_CUDA(row, {
             const Exchanges fewer{size, exchanges.samples / 10, random_pauses};
-            row.baseline = {"resident kernel, libcu++ flag and payload",
-                            cuda_baseline::resident_kernel(exchanges)};
+            row.baseline = cuda_baseline::resident_kernel(exchanges);
             row.for_scale.push_back({"graph launch", cuda_baseline::graph_launch(fewer)});
             row.for_scale.push_back({"copy, launch, copy", cuda_baseline::copy_launch_copy(fewer)});
             row.for_scale.push_back({"bare unordered flag", cuda_baseline::flag_round_trip(

@@ -12,7 +12,7 @@ launch::Owner<umsh_signal> make_signal(const Row &row, umsh_direction direction,
 }
 
 Exchanges turns(const Row &row) {
-    return {4, row.pick(20000, 1000), false};
+    return {4, row.pick(20000, 1000)};
 }
 
 Timing signal_round_trip(const Row &row) {
@@ -31,7 +31,9 @@ Timing signal_round_trip(const Row &row) {
 void time_signal(Row &row) {
     row.result = signal_round_trip(row);
     if (!row.on_cuda())
-        row.baseline = {"launch and clFinish", launch_and_finish(row, turns(row))};
+        row.baseline = launch_and_finish(row, turns(row));
+    if (svm_baseline::available(row))
+        row.for_scale.push_back(svm_baseline::flag_round_trip(row, turns(row)));
     ON_CUDA(row, {
         NamedTiming spin{"libcu++ spin", flag_round_trip(turns(row), cuda_baseline::Flag::spin)};
         NamedTiming wait{"libcu++ wait/notify",

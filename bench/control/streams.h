@@ -15,8 +15,6 @@ struct Message {
     uint64_t second;
 };
 
-constexpr size_t ring_slots = 65536;
-
 // GPU threads that send to one CPU thread. A sample is `each` messages from every sender.
 struct Flood {
     uint32_t senders;

@@ -12,6 +12,15 @@
 /* The second word of a 16-byte message, given the first. */
 #define SECOND_WORD(first) ((first) + 0x1234567UL)
 
+#define RING_SLOTS 65536UL
+
+/* In the baselines, words this far apart never share a line. */
+#define LINE 16UL
+
+/* In the baselines' queues, this bit of a message's second word commits its slot. It flips with each lap. */
+#define LAP_BIT (1UL << 63)
+#define LAP_OF(position) (~(position) / RING_SLOTS * LAP_BIT)
+
 /* The words of a contest's shared memory, each on its own line. */
 enum { LOCK_COUNTER = 0, LOCK_WORST_WAIT = 16, LOCK_WORDS = 16 + 128 };
 

@@ -16,7 +16,6 @@ namespace {
 constexpr uint32_t threads = 256;
 constexpr uint64_t patience = 60 * UMSH_SECOND;
 
-using Memory = launch::Owner<umsh_memory>;
 using Signal = launch::Owner<umsh_signal>;
 
 // Times `convert`, with a new frame each time and a check of the last result.

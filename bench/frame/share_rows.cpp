@@ -34,7 +34,7 @@ private:
 };
 
 size_t samples_for(const Row &row, size_t size) {
-    return row.pick(size < (16U << 20U) ? 200 : 10, 1);
+    return row.pick(size < 16 * mib ? 200 : 10, 1);
 }
 
 // The trim makes sure that the driver's part of the release is counted.
@@ -74,7 +74,7 @@ void measure_export(Row &row, size_t size) {
 }
 
 const Rows rows([] {
-    for (const size_t size : {size_t{4} << 10U, size_t{4} << 20U, size_t{64} << 20U}) {
+    for (const size_t size : {4 * kib, 4 * mib, 64 * mib}) {
         add("import/address/" + size_name(size),
             [=](Row &row) { measure_import(row, size, UMSH_IMPORT_ADDRESS); });
         add("import/memfd/" + size_name(size),

@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "vendor.h"
 
-#include <umsh/cuda.h>
-#include <umsh/opencl.h>
-
-#ifdef HAVE_CUDA
-#include "launch/cuda_driver.h"
-#endif
-#ifdef HAVE_OPENCL
-#include <CL/cl.h>
-#endif
+#include "launch/vendor.h"
 
 namespace bench {
 namespace {
@@ -17,10 +9,7 @@ namespace {
 #ifdef HAVE_CUDA
 class Cuda final : public Vendor {
 public:
-    explicit Cuda(umsh_context *context) {
-        check(umsh_cuda_info(context, &cuda_));
-        CUDA_CALL(cuCtxSetCurrent, cuda_.context);
-    }
+    explicit Cuda(umsh_context *context) : cuda_(launch::cuda_of(context)) {}
 
     DeviceBuffer allocate(size_t size) override {
         CUdeviceptr address = 0;
@@ -30,9 +19,7 @@ public:
     }
 
     void *allocate_pinned(size_t size) override {
-        void *host = nullptr;
-        CUDA_CALL(cuMemHostAlloc, &host, size, 0);
-        return owned_.emplace_back(host, CUDA_FUNCTION(cuMemFreeHost)).get();
+        return owned_.emplace_back(launch::cuda_pinned(size, 0)).get();
     }
 
     void copy_in(DeviceBuffer to, const void *from, size_t size) override {
@@ -49,7 +36,7 @@ public:
     }
 
 private:
-    umsh_cuda_report cuda_{sizeof cuda_};
+    umsh_cuda_report cuda_;
     std::vector<std::shared_ptr<void>> owned_;
 };
 #endif
@@ -57,7 +44,7 @@ private:
 #ifdef HAVE_OPENCL
 class OpenCl final : public Vendor {
 public:
-    explicit OpenCl(umsh_context *context) { check(umsh_opencl_info(context, &opencl_)); }
+    explicit OpenCl(umsh_context *context) : opencl_(launch::opencl_of(context)) {}
 
     DeviceBuffer allocate(size_t size) override {
         return {reinterpret_cast<uintptr_t>(owned_.emplace_back(create(0, size, nullptr)).get())};
@@ -98,7 +85,7 @@ private:
         return {buffer, clReleaseMemObject};
     }
 
-    umsh_opencl_report opencl_{sizeof opencl_};
+    umsh_opencl_report opencl_;
     std::vector<std::shared_ptr<void>> owned_;
 };
 #endif

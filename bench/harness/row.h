@@ -24,6 +24,11 @@
 namespace bench {
 
 using launch::check;
+using Memory = launch::Owner<umsh_memory>;
+
+constexpr size_t kib = 1024;
+constexpr size_t mib = 1024 * kib;
+constexpr size_t gib = 1024 * mib;
 
 // How a Timing is shown: as `scale` times its seconds or, for a rate, `scale` over them.
 struct Unit {
@@ -51,7 +56,7 @@ struct NamedTiming {
 
 struct Row {
     // Given to the row.
-    umsh_context *context;     // Opened for this row alone.
+    umsh_context *context;     // Opened for this row alone. On CUDA it is current.
     umsh_open_options options; // What opened it. Copy them to open another.
     umsh_device_report device;
     bool quick; // Take well under a second, and at most 64 MiB.
@@ -77,6 +82,10 @@ struct Rows {
 
 // Ends the row as one that this machine cannot run.
 [[noreturn]] void skip(const std::string &reason);
+
+// Skips the row unless `needed` bytes would leave a fifth of those that are `free` of `what`, such as
+// "memory".
+void skip_unless_room(uint64_t needed, uint64_t free, const std::string &what);
 
 // Fails the row, and so the run.
 inline void require(bool holds, const char *otherwise) {

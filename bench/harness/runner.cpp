@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "launch/vendor.h"
+
 namespace bench {
 namespace {
 
@@ -28,6 +30,13 @@ void add(std::string name, std::function<void(Row &)> run) {
 
 void skip(const std::string &reason) {
     throw launch::Error(UMSH_UNSUPPORTED, reason);
+}
+
+void skip_unless_room(uint64_t needed, uint64_t free, const std::string &what) {
+    const uint64_t with_spare = needed + needed / 4;
+    if (with_spare > free)
+        skip("it needs " + std::to_string(with_spare / mib) + " MiB of " + what + ", and " +
+             std::to_string(free / mib) + " are free");
 }
 
 std::string size_name(size_t bytes) {
@@ -62,6 +71,10 @@ Outcome run(const Entry &entry, const umsh_open_options &options, bool quick) {
         const auto context = launch::make<umsh_context>(umsh_open, &options);
         outcome.row.context = context.get();
         check(umsh_context_info(context.get(), &outcome.row.device));
+#ifdef HAVE_CUDA
+        if (outcome.row.on_cuda())
+            launch::enter_cuda(context.get());
+#endif
         entry.run(outcome.row);
         require(outcome.row.result.has_value(), "the row measured nothing");
     } catch (const std::exception &error) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <numeric>
 #include <stdexcept>
 
 namespace bench {
@@ -20,12 +21,15 @@ Timing summarize(std::vector<double> seconds, double cpu) {
     const size_t count = seconds.size();
     const auto nearest_rank = [&](size_t per_mille) { return seconds[(count * per_mille + 999) / 1000 - 1]; };
     const double median = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2;
-    return {median, nearest_rank(990), nearest_rank(999), cpu / static_cast<double>(count)};
+    const auto samples = static_cast<double>(count);
+    const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / samples;
+    return {median, nearest_rank(990), nearest_rank(999), cpu / samples, mean, seconds.back(), count};
 }
 
 Timing per_operation(Timing timing, double operations) {
-    return {timing.median / operations, timing.p99 / operations, timing.p999 / operations,
-            timing.cpu / operations};
+    for (double *time : {&timing.median, &timing.p99, &timing.p999, &timing.cpu, &timing.mean, &timing.worst})
+        *time /= operations;
+    return timing;
 }
 
 } // namespace bench

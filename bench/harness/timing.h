@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <deque>
 #include <vector>
 
 namespace bench {
@@ -14,6 +15,9 @@ struct Timing {
     double p99 = 0;
     double p999 = 0;
     double cpu = 0; // The mean, over all of the process's threads.
+    double mean = 0;
+    double worst = 0;
+    size_t samples = 0;
 };
 
 inline double now() {
@@ -21,6 +25,11 @@ inline double now() {
 }
 
 double cpu_seconds();
+
+inline void spin_for(double seconds) {
+    for (const double end = now() + seconds; now() < end;) {
+    }
+}
 
 // For samples taken by other means. `cpu` is the CPU time that all of them took together.
 Timing summarize(std::vector<double> seconds, double cpu);
@@ -54,6 +63,22 @@ Timing measure(size_t samples, Body &&body) {
         start = end;
     }
     return summarize(std::move(seconds), cpu_seconds() - cpu_start);
+}
+
+// Times `body` back to back until `duration` seconds have passed.
+template <typename Body>
+Timing measure_for(double duration, Body &&body) {
+    std::deque<double> seconds; // grows without a pause to copy
+    body();
+    const double cpu_start = cpu_seconds();
+    for (double start = now(), last = start + duration; start < last;) {
+        body();
+        const double end = now();
+        seconds.push_back(end - start);
+        start = end;
+    }
+    const double cpu = cpu_seconds() - cpu_start;
+    return summarize({seconds.begin(), seconds.end()}, cpu);
 }
 
 // For a body too short for the clock: each sample is the mean of `batch` calls.

@@ -5,10 +5,8 @@
 #include <map>
 #include <sstream>
 
-#include <umsh/cuda.h>
-
-#include "launch/cuda_driver.h"
 #include "launch/native.h"
+#include "launch/vendor.h"
 
 namespace launch {
 
@@ -30,12 +28,6 @@ void check_cuda(CUresult result, const char *call) {
 }
 
 namespace {
-
-umsh_cuda_report objects_of(const umsh_context *context) {
-    umsh_cuda_report report{sizeof report};
-    check(umsh_cuda_info(context, &report));
-    return report;
-}
 
 // What destructors call is looked up ahead, since a look-up can throw.
 struct Driver {
@@ -60,7 +52,7 @@ private:
 
 class Stream final : public NativeQueue {
 public:
-    Stream(umsh_context *context, Queue::Kind kind) : cuda_(objects_of(context)), kind_(kind) {
+    Stream(umsh_context *context, Queue::Kind kind) : cuda_(cuda_of(context)), kind_(kind) {
         const CurrentContext current(driver_, cuda_.context);
         if (kind == Queue::Kind::separate)
             CUDA_CALL(cuStreamCreate, &cuda_.stream, CU_STREAM_NON_BLOCKING);
@@ -97,7 +89,7 @@ private:
 
 class Module final : public NativeProgram {
 public:
-    Module(umsh_context *context, const Kernels &kernels) : context_(objects_of(context).context) {
+    Module(umsh_context *context, const Kernels &kernels) : context_(cuda_of(context).context) {
         const CurrentContext current(driver_, context_);
         CUDA_CALL(cuModuleLoadData, &module_, kernels.cuda_image);
         // Under lazy loading, looking a function up is what loads it.

@@ -4,10 +4,8 @@
 #include <mutex>
 #include <tuple>
 
-#include <CL/cl.h>
-#include <umsh/opencl.h>
-
 #include "launch/native.h"
+#include "launch/vendor.h"
 
 namespace launch {
 namespace {
@@ -28,16 +26,10 @@ void check_opencl(cl_int result, const char *call, const std::string &detail = {
         throw Error(UMSH_DRIVER_ERROR, call + detail + " failed: OpenCL error " + std::to_string(result));
 }
 
-umsh_opencl_report objects_of(const umsh_context *context) {
-    umsh_opencl_report report{sizeof report};
-    check(umsh_opencl_info(context, &report));
-    return report;
-}
-
 class CommandQueue final : public NativeQueue {
 public:
     CommandQueue(umsh_context *context, Queue::Kind kind) {
-        const umsh_opencl_report opencl = objects_of(context);
+        const umsh_opencl_report opencl = opencl_of(context);
         queue_ = opencl.queue;
         if (kind == Queue::Kind::separate) {
             cl_int result = CL_SUCCESS;
@@ -122,7 +114,7 @@ SharedProgram build_or_reuse(const umsh_opencl_report &opencl, const Kernels &ke
 class BuiltProgram final : public NativeProgram {
 public:
     BuiltProgram(umsh_context *context, const Kernels &kernels)
-        : program_(build_or_reuse(objects_of(context), kernels)) {}
+        : program_(build_or_reuse(opencl_of(context), kernels)) {}
 
     void start(umsh_queue queue, const Launch &launch) override {
         cl_kernel kernel = kernel_named(launch.name);

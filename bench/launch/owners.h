@@ -37,4 +37,10 @@ Element *host(const Owner<umsh_memory> &memory) {
     return static_cast<Element *>(umsh_host_pointer(memory.get()));
 }
 
+inline umsh_usage_report usage(umsh_context *context) {
+    umsh_usage_report report{sizeof report};
+    check(umsh_usage_info(context, &report));
+    return report;
+}
+
 } // namespace launch

@@ -4,14 +4,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <fcntl.h>
 #include <future>
 #include <sys/mman.h>
 #include <system_error>
 
-#ifdef HAVE_CUDA
-#include "launch/cuda_driver.h"
-#endif
+#include "launch/vendor.h"
 
 namespace bench::load {
 namespace {
@@ -75,12 +72,12 @@ void read_in_parallel(const DataSet &data, void *memory, unsigned threads, size_
         other.get();
 }
 
-Buffer load_into_huge_pages(const DataSet &data, [[maybe_unused]] bool cuda) {
-    constexpr size_t huge = 2 * mebibyte;
+Buffer load_into_huge_pages(const DataSet &data, [[maybe_unused]] bool cuda, int flags) {
+    constexpr size_t huge = 2 * mib;
     const Buffer mapped = map(data.span + huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     Buffer pages(mapped, reinterpret_cast<void *>(round_up(reinterpret_cast<uintptr_t>(mapped.get()), huge)));
     madvise(pages.get(), data.span, MADV_HUGEPAGE);
-    read_in_parallel(data, pages.get(), 16, 2 * huge, O_RDONLY);
+    read_in_parallel(data, pages.get(), 16, 2 * huge, flags);
 #ifdef HAVE_CUDA
     if (cuda)
         return registered(pages, data.span, false);
@@ -91,10 +88,8 @@ Buffer load_into_huge_pages(const DataSet &data, [[maybe_unused]] bool cuda) {
 #ifdef HAVE_CUDA
 
 Buffer load_into_pinned_memory(const DataSet &data) {
-    void *address = nullptr;
-    CUDA_CALL(cuMemHostAlloc, &address, data.span, CU_MEMHOSTALLOC_DEVICEMAP);
-    Buffer pinned(address, [](void *memory) { CUDA_FUNCTION(cuMemFreeHost)(memory); });
-    read_in_parallel(data, address, 1, data.span, O_RDONLY);
+    Buffer pinned = launch::cuda_pinned(data.span, CU_MEMHOSTALLOC_DEVICEMAP);
+    read_in_parallel(data, pinned.get(), 1, data.span, O_RDONLY);
     return pinned;
 }
 
@@ -107,29 +102,6 @@ std::shared_ptr<uint64_t> map_and_register(const File &file) {
     CUDA_CALL(cuMemHostGetDevicePointer, &device, pages.get(), 0);
     both->second = device;
     return {both, &both->second};
-}
-
-void use_cuda_device(int index) {
-    CUdevice device = 0;
-    CUcontext context = nullptr;
-    CUDA_CALL(cuInit, 0);
-    CUDA_CALL(cuDeviceGet, &device, index);
-    CUDA_CALL(cuDevicePrimaryCtxRetain, &context, device);
-    CUDA_CALL(cuCtxSetCurrent, context);
-}
-
-#else
-
-Buffer load_into_pinned_memory(const DataSet &) {
-    throw std::logic_error("this build has no CUDA");
-}
-
-std::shared_ptr<uint64_t> map_and_register(const File &) {
-    throw std::logic_error("this build has no CUDA");
-}
-
-void use_cuda_device(int) {
-    throw std::logic_error("this build has no CUDA");
 }
 
 #endif

@@ -2,15 +2,16 @@
 // Loading without libumsh: the baselines. With `cuda`, a CUDA context must be current.
 #pragma once
 
+#include <fcntl.h>
 #include <memory>
 #include <unistd.h>
 
+#include "harness/row.h"
 #include "load/data_set.h"
 
 namespace bench::load {
 
 constexpr size_t page = 4096;
-constexpr size_t mebibyte = size_t{1} << 20U;
 
 constexpr size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) / unit * unit;
@@ -34,15 +35,14 @@ using Buffer = std::shared_ptr<void>;
 void read_in_parallel(const DataSet &data, void *memory, unsigned threads, size_t piece, int flags);
 
 // Huge pages, filled by 16 threads and then registered.
-Buffer load_into_huge_pages(const DataSet &data, bool cuda);
+Buffer load_into_huge_pages(const DataSet &data, bool cuda, int flags = O_RDONLY);
 
+#ifdef HAVE_CUDA
 // cuMemHostAlloc, which is what cudaHostAlloc calls, and read() on one thread.
 Buffer load_into_pinned_memory(const DataSet &data);
 
 // A file mapped and registered read-only. The result points to its device address.
 std::shared_ptr<uint64_t> map_and_register(const File &file);
-
-// Makes the primary context of a CUDA device current, for good.
-void use_cuda_device(int index);
+#endif
 
 } // namespace bench::load

@@ -10,7 +10,7 @@
 namespace bench::load {
 namespace {
 
-constexpr size_t piece_words = mebibyte / 8;
+constexpr size_t piece_words = mib / 8;
 constexpr uint64_t stride = 0x9e3779b97f4a7c15U;
 
 constexpr uint64_t word_at(size_t index) {
@@ -30,15 +30,15 @@ DataSet::DataSet(std::string in, size_t count, size_t total) : folder(std::move(
         bytes += size;
         span += round_up(size, page);
     }
-    span = round_up(span, 2 * mebibyte);
+    span = round_up(span, 2 * mib);
 }
 
 void DataSet::write() const {
     std::vector<uint64_t> words(piece_words);
     for (const File &file : files) {
         const OpenFile out(file.path, O_WRONLY | O_CREAT | O_TRUNC);
-        for (size_t done = 0; done < file.size; done += mebibyte) {
-            const size_t size = std::min(mebibyte, file.size - done);
+        for (size_t done = 0; done < file.size; done += mib) {
+            const size_t size = std::min(mib, file.size - done);
             for (size_t index = 0; index < size / 8; ++index)
                 words[index] = word_at((file.offset + done) / 8 + index);
             expect(::write(out.descriptor, words.data(), size) == static_cast<ssize_t>(size), "write",
@@ -51,7 +51,7 @@ void DataSet::write() const {
 }
 
 void DataSet::cache() const {
-    std::vector<char> piece(mebibyte);
+    std::vector<char> piece(mib);
     for (const File &file : files) {
         const OpenFile in(file.path, O_RDONLY);
         while (read(in.descriptor, piece.data(), piece.size()) > 0) {

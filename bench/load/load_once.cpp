@@ -3,7 +3,7 @@
 // Usage: load-once write|evict|umsh|huge-pages|host-alloc FOLDER FILES MEBIBYTES
 #include <cstdio>
 
-#include "launch/owners.h"
+#include "launch/vendor.h"
 #include "load/by_hand.h"
 
 using namespace bench::load;
@@ -12,7 +12,7 @@ int main(int count, char **arguments) try {
     if (count != 5)
         throw std::invalid_argument("expected a method, a folder, a number of files and their MiB in all");
     const std::string method = arguments[1];
-    const DataSet data(arguments[2], std::stoul(arguments[3]), std::stoul(arguments[4]) * mebibyte);
+    const DataSet data(arguments[2], std::stoul(arguments[3]), std::stoul(arguments[4]) * bench::mib);
     const auto check_if_asked = [&](const void *memory) {
         if (std::getenv("LOAD_ONCE_CHECK") != nullptr)
             data.check(memory);
@@ -28,7 +28,7 @@ int main(int count, char **arguments) try {
                                                       ranges.data(), ranges.size(), nullptr);
         check_if_asked(umsh_host_pointer(memory.get()));
     } else if (method == "huge-pages" || method == "host-alloc") {
-        use_cuda_device(0);
+        CUDA_CALL(cuCtxSetCurrent, launch::start_cuda(0));
         check_if_asked(
             (method == "huge-pages" ? load_into_huge_pages(data, true) : load_into_pinned_memory(data))
                 .get());

@@ -1,58 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
 // The load/... rows: a 2 GiB file, and 500 files of about 1 MiB in the rows that end in /small.
-#include <cstdlib>
-#include <cstring>
-#include <fcntl.h>
 #include <numeric>
 
-#include "harness/row.h"
+#include "launch/vendor.h"
 #include "load/by_hand.h"
+#include "load/scratch.h"
 
 extern const launch::Kernels load_kernels;
 
 namespace bench::load {
 namespace {
 
-using Memory = launch::Owner<umsh_memory>;
-
-// A data set in a folder of its own under TMPDIR or /var/tmp, until the program ends.
-class Scratch {
-public:
-    Scratch(size_t count, size_t bytes) : data(make_folder(), count, bytes) {}
-    Scratch(const Scratch &) = delete;
-    ~Scratch() {
-        for (const File &file : data.files)
-            unlink(file.path.c_str());
-        rmdir(data.folder.c_str());
-    }
-
-    const DataSet data;
-
-private:
-    static std::string make_folder() {
-        const char *parent = std::getenv("TMPDIR");
-        std::string folder = std::string(parent != nullptr ? parent : "/var/tmp") + "/umsh-bench-XXXXXX";
-        expect(mkdtemp(folder.data()) != nullptr, "make", folder);
-        return folder;
-    }
-};
-
+// Written once, and kept until the program ends.
 const DataSet &data_for(const Row &row, bool small) {
     static std::unique_ptr<Scratch> sets[2];
     std::unique_ptr<Scratch> &set = sets[small ? 1 : 0];
-    if (!set) {
-        auto fresh = small ? std::make_unique<Scratch>(row.pick(500, 20), row.pick(500, 4) * mebibyte)
-                           : std::make_unique<Scratch>(1, row.pick(2048, 8) * mebibyte);
-        fresh->data.write();
-        set = std::move(fresh);
-    }
+    if (!set)
+        set = small ? std::make_unique<Scratch>(row.pick(500, 20), row.pick(500, 4) * mib)
+                    : std::make_unique<Scratch>(1, row.pick(2048, 8) * mib);
     return set->data;
-}
-
-Memory bind_and_load(const Row &row, const DataSet &data, const umsh_load_options *options = nullptr) {
-    const std::vector<umsh_file_range> ranges = data.ranges(nullptr);
-    return launch::make<umsh_memory>(umsh_bind_files, row.context, data.span, nullptr, ranges.data(),
-                                     ranges.size(), options);
 }
 
 void load_into(const Memory &memory, const DataSet &data, const umsh_load_options *options = nullptr) {
@@ -107,11 +73,13 @@ void warm(Row &row, const DataSet &data) {
                                  load_into(launch::bind(row.context, data.span), data);
                                  empty_pool(row);
                              })});
+#ifdef HAVE_CUDA
     if (!row.on_cuda())
         return;
     const Timing usual = measure(row.pick(2, 1), [&] { load_into_pinned_memory(data); });
     row.for_scale.push_back({"cudaHostAlloc, one thread of read", usual});
     row.figures.emplace_back("speedup_over_host_alloc", usual.median / row.result->median);
+#endif
 }
 
 void warm_into(Row &row, const DataSet &data) {
@@ -123,7 +91,7 @@ void warm_into(Row &row, const DataSet &data) {
     record(row, "16 threads of pread",
            in_turns(
                row.pick(15, 1), [] {}, [&] { load_into(memory, data); },
-               [&] { read_in_parallel(data, host, 16, 4 * mebibyte, O_RDONLY); }));
+               [&] { read_in_parallel(data, host, 16, 4 * mib, O_RDONLY); }));
     const umsh_load_options mapped{sizeof mapped, UMSH_LOAD_MAPPED};
     row.for_scale.push_back(
         {"the mapped method", measure(row.pick(3, 1), [&] { load_into(memory, data, &mapped); })});
@@ -137,8 +105,7 @@ void cold(Row &row, const DataSet &data) {
     const Memory existing = bind_and_load(row, data, &options);
     void *host = umsh_host_pointer(existing.get());
     data.check(host);
-    if (report.direct_bytes != data.bytes)
-        skip("the files stay cached, or cannot be read directly; set TMPDIR to a folder on a drive");
+    skip_unless_direct(report, data);
 
     // The drive's rate is the better of two depths of queue, into memory that is already there.
     const auto time = [&](unsigned threads, size_t piece) {
@@ -146,7 +113,7 @@ void cold(Row &row, const DataSet &data) {
         read_in_parallel(data, host, threads, piece, O_RDONLY | O_DIRECT);
         return now() - start;
     };
-    const bool deep = time(32, 2 * mebibyte) < time(8, 16 * mebibyte);
+    const bool deep = time(32, 2 * mib) < time(8, 16 * mib);
     Memory loaded;
     const auto release = [&] {
         loaded.reset();
@@ -156,7 +123,7 @@ void cold(Row &row, const DataSet &data) {
     record(row, deep ? "32 threads of O_DIRECT, no bind" : "8 threads of O_DIRECT, no bind",
            in_turns(
                row.pick(3, 1), release, [&] { loaded = bind_and_load(row, data, &options); },
-               [&] { deep ? time(32, 2 * mebibyte) : time(8, 16 * mebibyte); }));
+               [&] { deep ? time(32, 2 * mib) : time(8, 16 * mib); }));
     require(report.direct_bytes == data.bytes, "a load left the files in the page cache");
 }
 
@@ -195,6 +162,8 @@ void map(Row &row, const DataSet &data) {
             return mapped;
         });
     };
+    row.note = "until a kernel has read it all";
+#ifdef HAVE_CUDA
     const auto by_hand = [&] {
         add_all([&](const File &file) {
             const std::shared_ptr<uint64_t> address = map_and_register(file);
@@ -202,11 +171,10 @@ void map(Row &row, const DataSet &data) {
             return *address;
         });
     };
-    row.note = "until a kernel has read it all";
     if (row.on_cuda())
-        record(row, "mmap, register read-only", in_turns(row.pick(5, 1), release, ours, by_hand));
-    else
-        row.result = measure_prepared(row.pick(5, 1), release, ours);
+        return record(row, "mmap, register read-only", in_turns(row.pick(5, 1), release, ours, by_hand));
+#endif
+    row.result = measure_prepared(row.pick(5, 1), release, ours);
 }
 
 const Rows rows([] {
@@ -216,8 +184,6 @@ const Rows rows([] {
     for (const bool small : {false, true})
         for (const auto &[name, body] : bodies)
             add(std::string(name) + (small ? "/small" : ""), [small, body = body](Row &row) {
-                if (row.on_cuda())
-                    use_cuda_device(std::atoi(std::strchr(row.device.id, ':') + 1));
                 const DataSet &data = data_for(row, small);
                 row.unit = gigabytes_per_second(data.bytes);
                 body(row, data);

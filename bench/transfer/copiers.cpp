@@ -6,11 +6,7 @@
 #include <cstring>
 #include <thread>
 
-#ifdef HAVE_CUDA
-#include <umsh/cuda.h>
-
-#include "launch/cuda_driver.h"
-#endif
+#include "launch/vendor.h"
 
 extern const launch::Kernels transfer_kernels;
 
@@ -68,18 +64,9 @@ void CpuCopier::verify() {
     std::memset(to_, 0, size_);
 }
 
-void enter_cuda([[maybe_unused]] const bench::Row &row) {
-#ifdef HAVE_CUDA
-    umsh_cuda_report cuda{sizeof cuda};
-    bench::check(umsh_cuda_info(row.context, &cuda));
-    CUDA_CALL(cuCtxSetCurrent, cuda.context);
-#endif
-}
-
 GpuBuffer::GpuBuffer(const bench::Row &row, size_t size) {
 #ifdef HAVE_CUDA
     if (row.on_cuda()) {
-        enter_cuda(row);
         CUdeviceptr allocated = 0;
         CUDA_CALL(cuMemAlloc, &allocated, size);
         address = allocated;

@@ -11,6 +11,8 @@
 
 namespace transfer {
 
+using bench::mib;
+
 enum class Access { read, write }; // of the binding
 
 // A umsh_read_mode or a umsh_write_mode, as the access has it.
@@ -93,8 +95,5 @@ private:
     Access access_;
     uint64_t size_;
 };
-
-// Makes the row's CUDA context current on this thread, for the driver's own calls.
-void enter_cuda(const bench::Row &row);
 
 } // namespace transfer

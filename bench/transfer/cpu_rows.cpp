@@ -9,13 +9,11 @@
 namespace transfer {
 namespace {
 
-constexpr size_t mebibyte = size_t{1} << 20U;
-
 // Alternates between the two, since at these sizes the machine's mood matters more than the method.
 template <typename Ours, typename Theirs>
 void race(bench::Row &row, size_t size, const char *baseline, CpuCopier &copier, Ours ours, Theirs theirs) {
-    const size_t batch = std::max<size_t>(1, mebibyte / 8 / size);
-    const size_t samples = std::clamp<size_t>(row.pick(256, 8) * mebibyte / (size * batch), 3, 200);
+    const size_t batch = std::max<size_t>(1, mib / 8 / size);
+    const size_t samples = std::clamp<size_t>(row.pick(256, 8) * mib / (size * batch), 3, 200);
     std::vector<bench::Timing> our_turns;
     std::vector<bench::Timing> their_turns;
     for (size_t turn = 0; turn < row.pick(3, 1); ++turn) {
@@ -28,13 +26,13 @@ void race(bench::Row &row, size_t size, const char *baseline, CpuCopier &copier,
         std::sort(turns.begin(), turns.end(), [](auto &a, auto &b) { return a.median < b.median; });
         return turns[turns.size() / 2];
     };
-    row.unit = size < mebibyte ? bench::nanoseconds : bench::gigabytes_per_second(size);
+    row.unit = size < mib ? bench::nanoseconds : bench::gigabytes_per_second(size);
     row.result = middle(our_turns);
     row.baseline = {baseline, middle(their_turns)};
 }
 
 size_t size_for(bench::Row &row, size_t full) {
-    const size_t size = row.pick(full, std::min(full, 4 * mebibyte));
+    const size_t size = row.pick(full, std::min(full, 4 * mib));
     if (size != full)
         row.note = bench::size_name(size) + " in a quick run";
     return size;
@@ -59,7 +57,7 @@ void many_threads(bench::Row &row, Access access, size_t full) {
 
 // Results are mostly read in place, which write-combined memory would make a hundred times slower.
 void read_back(bench::Row &row) {
-    const size_t size = size_for(row, 256 * mebibyte);
+    const size_t size = size_for(row, 256 * mib);
     const size_t words = size / sizeof(uint64_t);
     const umsh_bind_options options{sizeof options, {.direction = UMSH_TO_CPU}};
     const auto binding = launch::bind(row.context, size, &options);
@@ -82,10 +80,10 @@ void read_back(bench::Row &row) {
 const bench::Rows rows([] {
     for (const Access access : {Access::read, Access::write}) {
         const std::string prefix = access == Access::read ? "cpu/read/" : "cpu/write/";
-        for (const size_t size : {size_t{64}, size_t{4096}, mebibyte, 64 * mebibyte, 1024 * mebibyte})
+        for (const size_t size : {size_t{64}, size_t{4096}, mib, 64 * mib, 1024 * mib})
             bench::add(prefix + bench::size_name(size),
                        [=](bench::Row &row) { one_thread(row, access, size); });
-        for (const size_t size : {64 * mebibyte, 1024 * mebibyte})
+        for (const size_t size : {64 * mib, 1024 * mib})
             bench::add(prefix + bench::size_name(size) + "/threads",
                        [=](bench::Row &row) { many_threads(row, access, size); });
     }

@@ -2,24 +2,16 @@
 // gpu/...: a kernel's reads and writes under the default plan.
 #include <numeric>
 
+#include "launch/vendor.h"
 #include "transfer/copiers.h"
-
-#ifdef HAVE_CUDA
-#include "launch/cuda_driver.h"
-#endif
 
 namespace transfer {
 namespace {
 
-constexpr size_t mebibyte = size_t{1} << 20U;
-
 #ifdef HAVE_CUDA
-bench::Timing time_copy_engine(const bench::Row &row, GpuCopier &copier, Access access, size_t size,
-                               size_t samples) {
-    enter_cuda(row);
-    void *pinned = nullptr;
-    CUDA_CALL(cuMemHostAlloc, &pinned, size, 0);
-    const std::unique_ptr<void, CUresult (*)(void *)> owner(pinned, CUDA_FUNCTION(cuMemFreeHost));
+bench::Timing time_copy_engine(GpuCopier &copier, Access access, size_t size, size_t samples) {
+    const std::shared_ptr<void> owner = launch::cuda_pinned(size, 0);
+    void *pinned = owner.get();
     if (access == Access::read)
         fill_pattern(pinned, size);
     auto *stream = static_cast<CUstream>(copier.program.queue().handle());
@@ -36,8 +28,8 @@ bench::Timing time_copy_engine(const bench::Row &row, GpuCopier &copier, Access 
 #endif
 
 void stream(bench::Row &row, Access access, size_t full) {
-    const size_t size = row.pick(full, mebibyte);
-    const size_t samples = row.pick(size > mebibyte ? 11 : 201, 3);
+    const size_t size = row.pick(full, mib);
+    const size_t samples = row.pick(size > mib ? 11 : 201, 3);
     GpuCopier copier(row, access, size);
     row.unit = bench::gigabytes_per_second(size);
     row.note = bench::size_name(size) + ", " +
@@ -53,14 +45,14 @@ void stream(bench::Row &row, Access access, size_t full) {
         copier.hand_over = true;
         row.for_scale.push_back({"between the hand-over calls, which sleep",
                                  bench::measure(samples, [&] { copier.copy(copier.planned_mode()); })});
-        row.baseline = {"pinned cudaMemcpy", time_copy_engine(row, copier, access, size, samples)};
+        row.baseline = {"pinned cudaMemcpy", time_copy_engine(copier, access, size, samples)};
     }
 #endif
 }
 
 // Shows what the plan's advice is about: where the GPU cannot cache a binding, staging wins by far.
 void reread(bench::Row &row) {
-    const uint64_t size = mebibyte;
+    const uint64_t size = mib;
     const auto passes = static_cast<uint32_t>(row.pick(64, 4));
     GpuCopier copier(row, Access::read, size, UMSH_ACCESS_REREAD);
     const size_t threads = size_t{copier.groups} * copier.threads;
@@ -89,8 +81,8 @@ void reread(bench::Row &row) {
 const bench::Rows rows([] {
     for (const Access access : {Access::read, Access::write}) {
         const std::string name = access == Access::read ? "gpu/read" : "gpu/write";
-        bench::add(name, [=](bench::Row &row) { stream(row, access, 256 * mebibyte); });
-        bench::add(name + "/1M", [=](bench::Row &row) { stream(row, access, mebibyte); });
+        bench::add(name, [=](bench::Row &row) { stream(row, access, 256 * mib); });
+        bench::add(name + "/1M", [=](bench::Row &row) { stream(row, access, mib); });
     }
     bench::add("gpu/reread", reread);
 });

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // policy/... and contention/...: every policy on each side, alone and while the other side streams.
-#include <atomic>
-#include <future>
-
+#include "harness/background.h"
 #include "transfer/copiers.h"
 
 namespace transfer {
@@ -36,19 +34,10 @@ struct Case {
 // Runs `measure` while another thread has `other` copy without pause.
 template <typename Copier, typename Measure>
 void while_streaming(Copier &other, Measure measure) {
-    std::atomic<bool> stop{false};
     other.plain_copy(); // warm, so that the stream is there from the first sample
-    std::future<void> stream = std::async(std::launch::async, [&] {
-        do
-            other.plain_copy();
-        while (!stop);
-    });
-    {
-        const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool> *)> stopper(
-            &stop, [](std::atomic<bool> *flag) { *flag = true; });
-        measure();
-    }
-    stream.get();
+    bench::Background stream(1, [&] { other.plain_copy(); });
+    measure();
+    stream.finish();
     other.verify();
 }
 
@@ -62,7 +51,7 @@ void time_beside_plain(bench::Row &row, Copier &copier, Copy copy, const char *p
 }
 
 void run(bench::Row &row, const Case &policy) {
-    const size_t size = row.pick(64, 1) << 20U;
+    const size_t size = row.pick(64, 1) * mib;
     const Access opposite = policy.access == Access::read ? Access::write : Access::read;
     row.unit = bench::gigabytes_per_second(size);
     row.note = policy.implementation(row.context);

@@ -69,6 +69,11 @@ class Tools(unittest.TestCase):
             if row["baseline"]:
                 ratio = row["baseline_value"] / row["value"]
                 self.assertAlmostEqual(row["speedup"], 1 / ratio if row["unit"].endswith("/s") else ratio)
+            if row["name"].startswith("scale/"):
+                self.assertAlmostEqual(row["time_growth"], row["value"] / row["tenth_ms"])
+            if row["name"].startswith("roundtrip/busy-"):
+                self.assertLessEqual(row["p999"], row["worst_us"])
+                self.assertLessEqual(row["baseline_p999"], row["baseline_worst_us"])
 
     def test_a_prefix_selects_rows_of_the_table(self):
         text = self.run_tool(BENCH, "--quick", "query/").stdout
