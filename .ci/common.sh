@@ -5,12 +5,6 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../test/setup.sh"
 cd "$root" || exit
 
-# Holds what is fetched once and is no Debian package.
-if ((EUID == 0)); then
-    cache=/var/cache/umsh
-else
-    cache=${XDG_CACHE_HOME:-$HOME/.cache}/umsh
-fi
 mkdir -p "$cache"
 
 export UMSH_EXPECTED_SKIPS=$root/.ci/expected-skips

@@ -7,6 +7,14 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # For the scripts that source this one.
 build=$(realpath -m "${UMSH_BUILD_DIR:-$root/build}")
 
+# Holds what is fetched once and is no Debian package.
+# shellcheck disable=SC2034
+if ((EUID == 0)); then
+    cache=/var/cache/umsh
+else
+    cache=${XDG_CACHE_HOME:-~/.cache}/umsh
+fi
+
 as_root() {
     if ((EUID == 0)); then
         "$@"

@@ -13,7 +13,6 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-INCLUDES = "#include <umsh/umsh.h>\n#include <umsh/cuda.h>\n#include <umsh/opencl.h>\n"
 FUNCTION = re.compile(r'__attribute__\(\(visibility\("default"\)\)\)\s*([^;]+);')
 TYPE = re.compile(r"\b(struct|union|enum) (umsh_\w+)\s*\{")
 CONSTANT = re.compile(r"^#define (UMSH_(?!VERSION_)\w+) (?!__attribute__)\S", re.MULTILINE)
@@ -26,12 +25,14 @@ def output_of(*command: str | Path, source: str | None = None) -> str:
 
 def stand_in_source(include: Path) -> str:
     """Each function with a body, and a variable for each type and constant, since abidw follows symbols."""
+    headers = sorted(path.name for path in include.glob("umsh/*.h") if "UMSH_API" in path.read_text())
+    includes = "".join(f"#include <umsh/{name}>\n" for name in headers)
     preprocess: list[str | Path] = ["gcc", "-xc", "-ffreestanding", "-I", include, "-E", "-P", "-"]
-    declarations = output_of(*preprocess, source=INCLUDES)
-    constants = sorted(CONSTANT.findall(output_of(*preprocess, "-dM", source=INCLUDES)))
+    declarations = output_of(*preprocess, source=includes)
+    constants = sorted(CONSTANT.findall(output_of(*preprocess, "-dM", source=includes)))
     return "\n".join(
         [
-            INCLUDES,
+            includes,
             *(f"{head} {{ __builtin_trap(); }}" for head in sorted(FUNCTION.findall(declarations))),
             *(f"{kind} {name} *type_{name};" for kind, name in sorted(TYPE.findall(declarations))),
             *(f"enum macro_{name} {{ value_{name} = {name} }} *constant_{name};" for name in constants),

@@ -2,7 +2,6 @@
 """The Debian packages, built with JetPack 6's GCC and Meson. They are unpacked; bare-debian installs them."""
 
 import re
-import shutil
 import unittest
 from pathlib import Path
 
@@ -20,7 +19,7 @@ class Debs(Consumers, unittest.TestCase):
             cwd=cls.source,
             CC="gcc-11",
             CXX="g++-11",
-            PATH=f"{Path(shutil.which(OLDEST_MESON)).parent}:{user.environment['PATH']}",
+            PATH=f"{Path(OLDEST_MESON).parent}:{user.environment['PATH']}",
             DEB_BUILD_OPTIONS="noopt noautodbgsym",
             DEB_CXXFLAGS_APPEND="-g0 -Wno-error=shadow -Wno-error=subobject-linkage",
             DPKG_DEB_COMPRESSOR_TYPE="none",

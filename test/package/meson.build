@@ -13,7 +13,7 @@ test(
   timeout: 120,
 )
 
-# These need what .ci/80-abi and .ci/81-package install.
+# These need what setup.sh installs.
 abi = [libumsh, headers, meson.current_source_dir() / 'libumsh.abi']
 slow = {'suite': ['package', 'slow'], 'timeout': 1500}
 run_target('renew-abi', command: [python, files('abi.py'), 'renew', abi])

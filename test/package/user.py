@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-OLDEST_MESON = os.environ.get("UMSH_OLDEST_MESON", "meson")
+OLDEST_MESON = os.environ.get("UMSH_OLDEST_MESON")
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 
 # One unit compiles in a tenth of the time. CUDA code is left as PTX, which runs on any GPU.
@@ -113,5 +113,8 @@ class CmockaLines(unittest.TextTestResult):
 def main():
     if not (CHECKOUT / ".git").exists():
         print("This packages the last commit, so it needs a git checkout.")
+        sys.exit(77)
+    if OLDEST_MESON is None:
+        print("This needs the tools that `test/run --suite package` installs, and UMSH_OLDEST_MESON.")
         sys.exit(77)
     unittest.main(testRunner=unittest.TextTestRunner(resultclass=CmockaLines, verbosity=0))
