@@ -17,6 +17,7 @@ FUNCTION = re.compile(r'__attribute__\(\(visibility\("default"\)\)\)\s*([^;]+);'
 TYPE = re.compile(r"\b(struct|union|enum) (umsh_\w+)\s*\{")
 CONSTANT = re.compile(r"^#define (UMSH_(?!VERSION_)\w+) (?!__attribute__)\S", re.MULTILINE)
 PORTABLE = ["--no-architecture", "--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--short-locs"]
+STABLE = ["--no-parameter-names", "--type-id-style", "hash"]
 
 
 def output_of(*command: str | Path, source: str | None = None) -> str:
@@ -54,21 +55,10 @@ def describe(library: Path, include: Path) -> str:
         work = Path(scratch)
         (work / "umsh.c").write_text(stand_in_source(include))
         (work / "umsh.map").write_text(version_script(library))
-        compile_it = [
-            "gcc",
-            "-g",
-            "-ffreestanding",
-            "-fPIC",
-            "-shared",
-            "-nostdlib",
-            f"-I{include}",
-            "umsh.c",
-        ]
-        link_it = ["-o", "umsh.so", f"-Wl,-soname={soname},--version-script=umsh.map"]
-        subprocess.run([*compile_it, *link_it], cwd=work, check=True)
-        return output_of(
-            "abidw", *PORTABLE, "--no-parameter-names", "--type-id-style", "hash", work / "umsh.so"
-        )
+        compiling = ["-g", "-ffreestanding", "-fPIC", f"-I{include}"]
+        linking = ["-shared", "-nostdlib", f"-Wl,-soname={soname},--version-script=umsh.map"]
+        subprocess.run(["gcc", *compiling, *linking, "umsh.c", "-o", "umsh.so"], cwd=work, check=True)
+        return output_of("abidw", *PORTABLE, *STABLE, work / "umsh.so")
 
 
 def differences(description: Path, current: str) -> str:
