@@ -163,8 +163,8 @@ void unbind_beside_a_kernel(Row &row) {
         memory.reset();
         seconds.push_back(now() - start);
     }
-    row.figures = {{"longest_us", *std::max_element(seconds.begin(), seconds.end()) * 1e6}};
     row.result = summarize(seconds, cpu_seconds() - cpu_start);
+    row.figures = {{"longest_us", row.result->worst * 1e6}};
     const bool still_running = !program.done();
     check(umsh_set(stop.get(), 1));
     require(still_running, "an unbind waited for the kernel");

@@ -47,16 +47,10 @@ void start_opencl(const std::string &name) {
 
 template <typename Step>
 void print_time_of(Step &&step) {
-    const double cpu = cpu_seconds();
-    const double start = now();
-    step();
-    std::printf("%.9f %.9f\n", now() - start, cpu_seconds() - cpu);
+    Samples one;
+    one.take(step);
+    std::printf("%.9f %.9f\n", one.seconds.front(), one.cpu);
 }
-
-struct Samples {
-    std::vector<double> seconds;
-    double cpu = 0;
-};
 
 // Runs this program afresh, and adds each line that it prints to the next of `lines`.
 void sample_process(const Row &row, const char *vendor_device, std::initializer_list<Samples *> lines) {
@@ -97,10 +91,9 @@ void time_open(Row &row) {
     }
     row.unit = milliseconds;
     row.note = "with the self-test";
-    row.result = summarize(library.seconds, library.cpu);
-    row.baseline = {"the runtime's own start", summarize(vendor.seconds, vendor.cpu)};
-    row.for_scale.push_back(
-        {"umsh_open after that start", summarize(after_vendor.seconds, after_vendor.cpu)});
+    row.result = library.timing();
+    row.baseline = {"the runtime's own start", vendor.timing()};
+    row.for_scale.push_back({"umsh_open after that start", after_vendor.timing()});
     row.figures.emplace_back("added_ms", 1e3 * (row.result->median - row.baseline->timing.median));
 }
 

@@ -13,7 +13,7 @@ Timing flood_channel(const Row &row, const Flood &flood, bool ordered) {
     const auto channel =
         launch::make<umsh_channel>(umsh_channel_create, row.context, UMSH_TO_CPU, sizeof(Message), &options);
     launch::Program program(row.context, control_kernels);
-    const CancelAtExit stop{channel.get()};
+    const launch::KernelStopper stopper{channel.get(), program.queue()};
     program.launch("flood", flood.blocks(), flood.threads_per_block(), channel, flood.senders,
                    flood.each_in_all(), uint32_t{ordered});
     std::array<Message, 1024> batch{};
@@ -59,7 +59,7 @@ void time_feed(Row &row) {
         const uint32_t threads = team_size(row, Feed::threads);
         const auto sums = launch::bind(row.context, threads * sizeof(uint64_t));
         launch::Program program(row.context, control_kernels);
-        const CancelAtExit stop{channel.get()};
+        const launch::KernelStopper stopper{channel.get(), program.queue()};
         program.launch("drain", 1, threads, channel, sums);
         const auto send = [&](const Message *messages) {
             check(
@@ -89,7 +89,7 @@ void time_frames(Row &row) {
         const auto channel =
             launch::make<umsh_channel>(umsh_channel_create, row.context, UMSH_TO_CPU, size, &options);
         launch::Program program(row.context, control_kernels);
-        const CancelAtExit stop{channel.get()};
+        const launch::KernelStopper stopper{channel.get(), program.queue()};
         const uint64_t total = calls_for(samples) * frames;
         program.launch("send_frames", groups, team_size(row, 512), channel,
                        static_cast<uint32_t>(total / groups), size);

@@ -8,12 +8,6 @@ extern const launch::Kernels control_kernels;
 
 namespace bench {
 
-// Ends a kernel's waits on an object, however the row ends. Declare it after the Program that waits for it.
-struct CancelAtExit {
-    umsh_object *object;
-    ~CancelAtExit() { umsh_cancel(object); }
-};
-
 // A CPU device runs a group's threads in turn, so more than one only costs time.
 inline uint32_t team_size(const Row &row, uint32_t on_gpu) {
     return row.on_cuda() ? on_gpu : 1;

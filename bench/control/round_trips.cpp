@@ -26,7 +26,7 @@ Timing over_channels(const Row &row, const Exchanges &exchanges, Calls calls, bo
     const auto replies =
         launch::make<umsh_channel>(umsh_channel_create, row.context, UMSH_TO_CPU, size, &options);
     launch::Program program(row.context, control_kernels);
-    const CancelAtExit stop{requests.get()};
+    const launch::KernelStopper stopper{requests.get(), program.queue()};
     const uint32_t ordered = calls == Calls::ordered;
     const uint32_t thread_a_word = std::min(((size + 6) / 7 + 31) / 32 * 32, 1024U);
     if (size == 64)

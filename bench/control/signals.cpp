@@ -19,7 +19,7 @@ Timing signal_round_trip(const Row &row) {
     const auto ping = make_signal(row, UMSH_TO_GPU);
     const auto pong = make_signal(row, UMSH_TO_CPU);
     launch::Program program(row.context, control_kernels);
-    const CancelAtExit stop{ping.get()};
+    const launch::KernelStopper stopper{ping.get(), program.queue()};
     program.launch("echo_signal", 1, 1, ping, pong);
     uint64_t round = 0;
     return turns(row).pace([&] {
@@ -66,7 +66,7 @@ void time_token(Row &row) {
     row.baseline = {"libumsh's signal", signal_round_trip(row)};
     const auto token = launch::make<umsh_token>(umsh_token_create, row.context, UMSH_CPU, nullptr);
     launch::Program program(row.context, control_kernels);
-    const CancelAtExit stop{token.get()};
+    const launch::KernelStopper stopper{token.get(), program.queue()};
     program.launch("return_token", 1, 1, token);
     check(umsh_acquire(token.get(), 0));
     row.result = turns(row).pace([&] {

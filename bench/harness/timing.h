@@ -37,6 +37,24 @@ Timing summarize(std::vector<double> seconds, double cpu);
 // For a body that did `operations` operations a call.
 Timing per_operation(Timing timing, double operations);
 
+// Samples that are taken one by one, with other work between them.
+struct Samples {
+    template <typename Body>
+    void take(Body &&body) {
+        const double cpu_start = cpu_seconds();
+        const double start = now();
+        body();
+        const double end = now();
+        cpu += cpu_seconds() - cpu_start;
+        seconds.push_back(end - start);
+    }
+
+    Timing timing() const { return summarize(seconds, cpu); }
+
+    std::vector<double> seconds;
+    double cpu = 0;
+};
+
 // Keeps the compiler from dropping the work behind `value`.
 template <typename T>
 void keep(const T &value) {
@@ -94,21 +112,17 @@ Timing measure_batches(size_t samples, size_t batch, Body &&body) {
 // Runs `prepare`, untimed, before each `body`: a pause, a check of the last result, or dropping a cache.
 template <typename Prepare, typename Body>
 Timing measure_prepared(size_t samples, Prepare &&prepare, Body &&body) {
-    std::vector<double> seconds(samples);
     for (size_t call = samples; call < calls_for(samples); ++call) {
         prepare();
         body();
     }
-    double cpu = 0;
-    for (double &sample : seconds) {
+    Samples taken;
+    taken.seconds.reserve(samples);
+    while (taken.seconds.size() < samples) {
         prepare();
-        const double cpu_start = cpu_seconds();
-        const double start = now();
-        body();
-        sample = now() - start;
-        cpu += cpu_seconds() - cpu_start;
+        taken.take(body);
     }
-    return summarize(std::move(seconds), cpu);
+    return taken.timing();
 }
 
 } // namespace bench

@@ -5,8 +5,7 @@ namespace launch {
 namespace {
 
 const Runtime &runtime_of(const umsh_context *context) {
-    umsh_device_report device{sizeof device};
-    check(umsh_context_info(context, &device));
+    const auto device = ask<umsh_device_report>(umsh_context_info, context);
 #ifdef HAVE_CUDA
     if (device.backend == UMSH_BACKEND_CUDA)
         return cuda_runtime;
@@ -44,6 +43,15 @@ void Queue::finish() {
 
 bool Queue::done() {
     return native_->done();
+}
+
+KernelStopper::~KernelStopper() {
+    umsh_cancel(object);
+    try {
+        queue.finish();
+    } catch (const Error &) {
+        // The device is lost, which its next use reports.
+    }
 }
 
 Program::Program(umsh_context *context, const Kernels &kernels)

@@ -29,6 +29,14 @@ inline void check(umsh_status status) {
         throw_status(status);
 }
 
+// Calls a function whose last parameter is a report: `ask<umsh_usage_report>(umsh_usage_info, context)`.
+template <typename Report, typename Function, typename... Args>
+Report ask(Function function, Args... args) {
+    Report report{sizeof report};
+    check(function(args..., &report));
+    return report;
+}
+
 // A binding (an `UMSH_SHARED` pointer in the kernel), a control object (a `umsh_handle`), or a number or
 // struct of exactly the parameter's size.
 struct Argument {
@@ -67,6 +75,14 @@ public:
 private:
     friend class Program;
     std::unique_ptr<NativeQueue> native_;
+};
+
+// Ends a kernel that waits on `object`, and waits for it on `queue`, however a scope is left.
+struct KernelStopper {
+    umsh_object *object;
+    Queue &queue;
+
+    ~KernelStopper();
 };
 
 // From now on each kernel file is built once for each `cl_context`, and kept until the process ends. Some

@@ -38,9 +38,7 @@ Element *host(const Owner<umsh_memory> &memory) {
 }
 
 inline umsh_usage_report usage(umsh_context *context) {
-    umsh_usage_report report{sizeof report};
-    check(umsh_usage_info(context, &report));
-    return report;
+    return ask<umsh_usage_report>(umsh_usage_info, context);
 }
 
 } // namespace launch

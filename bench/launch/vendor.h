@@ -17,15 +17,11 @@
 namespace launch {
 
 inline umsh_cuda_report cuda_of(const umsh_context *context) {
-    umsh_cuda_report report{sizeof report};
-    check(umsh_cuda_info(context, &report));
-    return report;
+    return ask<umsh_cuda_report>(umsh_cuda_info, context);
 }
 
 inline umsh_opencl_report opencl_of(const umsh_context *context) {
-    umsh_opencl_report report{sizeof report};
-    check(umsh_opencl_info(context, &report));
-    return report;
+    return ask<umsh_opencl_report>(umsh_opencl_info, context);
 }
 
 #ifdef HAVE_CUDA

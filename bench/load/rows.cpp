@@ -33,27 +33,20 @@ void empty_pool(const Row &row) {
 
 // Times two bodies turn about, since the speed of fresh pages and of a drive drifts.
 template <typename Prepare, typename Ours, typename Theirs>
-std::pair<Timing, Timing> in_turns(size_t samples, const Prepare &prepare, const Ours &ours,
-                                   const Theirs &theirs) {
-    std::vector<double> seconds[2];
-    double cpu[2] = {};
-    for (size_t turn = 0; turn < 2 * (samples + 1); ++turn) {
-        const size_t side = turn % 2;
+void race(Row &row, const char *baseline, size_t samples, const Prepare &prepare, const Ours &ours,
+          const Theirs &theirs) {
+    const auto turn = [&](Samples &first, Samples &second) {
         prepare();
-        const double cpu_start = cpu_seconds();
-        const double start = now();
-        side == 0 ? ours() : theirs();
-        if (turn >= 2) {
-            seconds[side].push_back(now() - start);
-            cpu[side] += cpu_seconds() - cpu_start;
-        }
-    }
-    return {summarize(seconds[0], cpu[0]), summarize(seconds[1], cpu[1])};
-}
-
-void record(Row &row, const char *baseline, const std::pair<Timing, Timing> &timings) {
-    row.result = timings.first;
-    row.baseline = {baseline, timings.second};
+        first.take(ours);
+        prepare();
+        second.take(theirs);
+    };
+    Samples warm_up, our_samples, their_samples;
+    turn(warm_up, warm_up);
+    while (our_samples.seconds.size() < samples)
+        turn(our_samples, their_samples);
+    row.result = our_samples.timing();
+    row.baseline = {baseline, their_samples.timing()};
 }
 
 void warm(Row &row, const DataSet &data) {
@@ -66,9 +59,9 @@ void warm(Row &row, const DataSet &data) {
         empty_pool(row);
     };
     empty_pool(row);
-    record(row, row.on_cuda() ? "huge pages, 16 threads, register" : "huge pages, 16 threads, no device",
-           in_turns(
-               row.pick(9, 1), [] {}, ours, [&] { load_into_huge_pages(data, row.on_cuda()); }));
+    race(
+        row, row.on_cuda() ? "huge pages, 16 threads, register" : "huge pages, 16 threads, no device",
+        row.pick(9, 1), [] {}, ours, [&] { load_into_huge_pages(data, row.on_cuda()); });
     row.for_scale.push_back({"umsh_bind, then umsh_load_files", measure(row.pick(3, 1), [&] {
                                  load_into(launch::bind(row.context, data.span), data);
                                  empty_pool(row);
@@ -88,10 +81,9 @@ void warm_into(Row &row, const DataSet &data) {
     void *host = umsh_host_pointer(memory.get());
     load_into(memory, data);
     data.check(host);
-    record(row, "16 threads of pread",
-           in_turns(
-               row.pick(15, 1), [] {}, [&] { load_into(memory, data); },
-               [&] { read_in_parallel(data, host, 16, 4 * mib, O_RDONLY); }));
+    race(
+        row, "16 threads of pread", row.pick(15, 1), [] {}, [&] { load_into(memory, data); },
+        [&] { read_in_parallel(data, host, 16, 4 * mib, O_RDONLY); });
     const umsh_load_options mapped{sizeof mapped, UMSH_LOAD_MAPPED};
     row.for_scale.push_back(
         {"the mapped method", measure(row.pick(3, 1), [&] { load_into(memory, data, &mapped); })});
@@ -120,10 +112,10 @@ void cold(Row &row, const DataSet &data) {
         empty_pool(row);
     };
     row.note = "bind counted";
-    record(row, deep ? "32 threads of O_DIRECT, no bind" : "8 threads of O_DIRECT, no bind",
-           in_turns(
-               row.pick(3, 1), release, [&] { loaded = bind_and_load(row, data, &options); },
-               [&] { deep ? time(32, 2 * mib) : time(8, 16 * mib); }));
+    race(
+        row, deep ? "32 threads of O_DIRECT, no bind" : "8 threads of O_DIRECT, no bind", row.pick(3, 1),
+        release, [&] { loaded = bind_and_load(row, data, &options); },
+        [&] { deep ? time(32, 2 * mib) : time(8, 16 * mib); });
     require(report.direct_bytes == data.bytes, "a load left the files in the page cache");
 }
 
@@ -172,7 +164,7 @@ void map(Row &row, const DataSet &data) {
         });
     };
     if (row.on_cuda())
-        return record(row, "mmap, register read-only", in_turns(row.pick(5, 1), release, ours, by_hand));
+        return race(row, "mmap, register read-only", row.pick(5, 1), release, ours, by_hand);
 #endif
     row.result = measure_prepared(row.pick(5, 1), release, ours);
 }

@@ -16,29 +16,24 @@ struct Cost {
 // empty pool and heap.
 template <typename Make, typename Verify>
 Cost cost_of(const Row &row, size_t samples, const Make &make, const Verify &verify) {
-    std::vector<double> seconds(samples);
+    Samples making;
+    Samples releasing;
     std::vector<double> bytes;
-    double cpu = 0;
-    for (double &sample : seconds) {
-        const auto timed = [&](const auto &step) {
-            const double cpu_start = cpu_seconds();
-            const double start = now();
-            step();
-            sample += now() - start;
-            cpu += cpu_seconds() - cpu_start;
-        };
+    std::vector<double> seconds;
+    while (seconds.size() < samples) {
         check(umsh_trim(row.context, 0));
         const auto before = static_cast<double>(resident_bytes());
         std::optional<decltype(make())> made;
-        timed([&] { made.emplace(make()); });
+        making.take([&] { made.emplace(make()); });
         bytes.push_back(static_cast<double>(resident_bytes()) - before);
         verify(*made);
-        timed([&] {
+        releasing.take([&] {
             made.reset();
             check(umsh_trim(row.context, 0));
         });
+        seconds.push_back(making.seconds.back() + releasing.seconds.back());
     }
-    return {summarize(seconds, cpu), summarize(bytes, 0).median};
+    return {summarize(seconds, making.cpu + releasing.cpu), summarize(bytes, 0).median};
 }
 
 struct Growth {

@@ -117,14 +117,10 @@ struct Quartet {
     }
 
     std::vector<size_t> sizes() const {
-        std::vector<size_t> all;
-        for (const umsh_object *object :
-             std::initializer_list<umsh_object *>{signal.get(), token.get(), mutex.get(), channel.get()}) {
-            umsh_binding_report binding{sizeof binding};
-            check(umsh_binding_info(umsh_control_memory(object), &binding));
-            all.push_back(binding.size);
-        }
-        return all;
+        const auto size_of = [](const umsh_object *object) {
+            return umsh_binding_size(umsh_control_memory(object));
+        };
+        return {size_of(signal.get()), size_of(token.get()), size_of(mutex.get()), size_of(channel.get())};
     }
 
     static constexpr umsh_channel_options sixteen_slots{sizeof(umsh_channel_options), 16};

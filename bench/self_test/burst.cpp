@@ -11,15 +11,6 @@ launch::Owner<umsh_memory> Burst::bind(umsh_scope scope, umsh_route route) const
     return launch::bind(context, 2 * sizeof(Payload), &options);
 }
 
-KernelStopper::~KernelStopper() {
-    umsh_cancel(object_);
-    try {
-        burst_.program.finish();
-    } catch (const launch::Error &) {
-        // The device is lost, which its next use reports.
-    }
-}
-
 Payload payload_of(uint64_t round) {
     Payload payload;
     for (size_t i = 0; i < payload.size(); ++i)

@@ -12,6 +12,7 @@
 namespace self_test {
 
 using launch::check;
+using launch::KernelStopper;
 using Payload = std::array<uint64_t, PAYLOAD_WORDS>;
 
 struct Burst {
@@ -38,19 +39,6 @@ struct Burst {
 
     // Zeroed, and large enough for a payload and its answer.
     launch::Owner<umsh_memory> bind(umsh_scope scope, umsh_route route = UMSH_ROUTE_DEFAULT) const;
-};
-
-// Ends a kernel that waits on `object` before that is destroyed, however its scope is left.
-class KernelStopper {
-public:
-    KernelStopper(const Burst &burst, umsh_object *object) : burst_(burst), object_(object) {}
-    ~KernelStopper();
-    KernelStopper(const KernelStopper &) = delete;
-    KernelStopper &operator=(const KernelStopper &) = delete;
-
-private:
-    const Burst &burst_;
-    umsh_object *object_;
 };
 
 Payload payload_of(uint64_t round);

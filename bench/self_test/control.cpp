@@ -47,7 +47,7 @@ Tally take_turns(const Burst &burst) {
     const auto memory = burst.bind(UMSH_SCOPE_RUNNING_KERNEL);
     const umsh_guard_options options = guarding(memory);
     const auto token = launch::make<umsh_token>(umsh_token_create, burst.context, UMSH_CPU, &options);
-    const KernelStopper stopper(burst, token.get());
+    const KernelStopper stopper{token.get(), burst.program.queue()};
     burst.program.launch("take_turns", 1, 1, token, memory);
     check(umsh_acquire(token.get(), PATIENCE));
     return burst.repeat([&](uint64_t round) {
@@ -64,7 +64,7 @@ Tally contend(const Burst &burst) {
     const umsh_guard_options options = guarding(memory);
     const auto mutex = launch::make<umsh_mutex>(umsh_mutex_create, burst.context, &options);
     const auto allowed = burst.signal(UMSH_TO_GPU);
-    const KernelStopper stopper(burst, allowed.get());
+    const KernelStopper stopper{allowed.get(), burst.program.queue()};
     burst.program.launch("contend", CONTENDERS, 1, mutex, allowed, memory);
 
     Guarded &guarded = *launch::host<Guarded>(memory);
@@ -90,7 +90,7 @@ Tally contend(const Burst &burst) {
 
 Tally serve_requests(const Burst &burst, umsh_slot_format format) {
     const Channels channels(burst, UMSH_SCOPE_RUNNING_KERNEL, format);
-    const KernelStopper stopper(burst, channels.requests.get());
+    const KernelStopper stopper{channels.requests.get(), burst.program.queue()};
     burst.program.launch("answer_requests", 1, 1, channels.requests, channels.replies);
     return burst.repeat([&](uint64_t round) {
         channels.ask(round);
@@ -104,7 +104,7 @@ Tally serve_between_kernels(const Burst &burst) {
     const std::array both{umsh_control_memory(channels.requests.get()),
                           umsh_control_memory(channels.replies.get())};
     umsh_queue queue = burst.program.queue().handle();
-    const KernelStopper stopper(burst, channels.requests.get());
+    const KernelStopper stopper{channels.requests.get(), burst.program.queue()};
     return burst.repeat([&](uint64_t round) {
         channels.ask(round);
         for (const umsh_memory *memory : both)
@@ -121,7 +121,7 @@ Tally gate_queue(const Burst &burst) {
     const auto answered = burst.signal(UMSH_TO_CPU, UMSH_SCOPE_KERNEL_BOUNDARY);
     const auto memory = burst.bind(UMSH_SCOPE_KERNEL_BOUNDARY);
     umsh_queue queue = burst.program.queue().handle();
-    const KernelStopper stopper(burst, asked.get());
+    const KernelStopper stopper{asked.get(), burst.program.queue()};
     return burst.repeat([&](uint64_t round) {
         *launch::host<Payload>(memory) = payload_of(round);
         check(umsh_hand_to_gpu(memory.get(), 0, UMSH_WHOLE, queue));

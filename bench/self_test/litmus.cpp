@@ -24,7 +24,7 @@ Tally pass_messages(const Burst &burst, umsh_route route, bool ordered) {
     const auto asked = burst.signal(UMSH_TO_GPU);
     const auto answered = burst.signal(UMSH_TO_CPU);
     const auto memory = burst.bind(UMSH_SCOPE_RUNNING_KERNEL, route);
-    const KernelStopper stopper(burst, asked.get());
+    const KernelStopper stopper{asked.get(), burst.program.queue()};
     burst.program.launch("pass_messages", 1, 1, asked, answered, memory, uint32_t{ordered});
     return burst.repeat([&](uint64_t round) {
         Payload payload = payload_of(round);
@@ -43,7 +43,7 @@ Tally buffer_stores(const Burst &burst, bool ordered) {
     const auto cpu_word = burst.signal(UMSH_TO_GPU);
     const auto gpu_word = burst.signal(UMSH_TO_CPU);
     const auto report = burst.signal(UMSH_TO_CPU);
-    const KernelStopper stopper(burst, go.get());
+    const KernelStopper stopper{go.get(), burst.program.queue()};
     burst.program.launch("buffer_stores", 1, 1, go, cpu_word, gpu_word, report, uint32_t{ordered});
 
     std::minstd_rand random;

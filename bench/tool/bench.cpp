@@ -3,10 +3,9 @@
 #include <cmath>
 #include <cstdio>
 
-#include <umsh/opencl.h>
-
 #include "context/open_rows.h"
 #include "harness/runner.h"
+#include "launch/vendor.h"
 #include "tool/command_line.h"
 #include "tool/json.h"
 
@@ -138,10 +137,10 @@ int run_rows(const tool::BenchOptions &options) {
     umsh_open_options open_options = options.open_options();
     // Held throughout, so that the vendor's runtime starts once and not for each row.
     const auto context = launch::make<umsh_context>(umsh_open, &open_options);
-    umsh_device_report device{sizeof device};
-    launch::check(umsh_context_info(context.get(), &device));
-    if (umsh_opencl_report opencl{sizeof opencl}; umsh_opencl_info(context.get(), &opencl) == UMSH_OK) {
-        open_options.opencl_context = opencl.context; // So that the rows can share their kernels.
+    const auto device = launch::ask<umsh_device_report>(umsh_context_info, context.get());
+    if (device.backend == UMSH_BACKEND_OPENCL) {
+        // So that the rows can share their kernels.
+        open_options.opencl_context = launch::opencl_of(context.get()).context;
         launch::keep_opencl_builds();
     }
     if (!options.json)

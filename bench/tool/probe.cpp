@@ -20,6 +20,7 @@
 
 namespace {
 
+using launch::ask;
 using launch::check;
 using self_test::Verdict;
 using tool::Json;
@@ -27,14 +28,6 @@ using tool::Json;
 const char *name_of(Verdict verdict) {
     constexpr std::array names{"passed", "inconclusive", "skipped", "failed"};
     return names.at(static_cast<size_t>(verdict));
-}
-
-// Calls a function whose last parameter is a report.
-template <typename Report, typename Function, typename... Args>
-Report ask(Function function, Args... args) {
-    Report report{sizeof report};
-    check(function(args..., &report));
-    return report;
 }
 
 // Why the call that gave `status` was refused, or "" if it was not. Any other failure is thrown.
@@ -179,7 +172,7 @@ Json describe_control(umsh_context *context) {
 }
 
 Json describe_memory(umsh_context *context) {
-    const auto usage = ask<umsh_usage_report>(umsh_usage_info, context);
+    const auto usage = launch::usage(context);
     return {{"budget_bytes", usage.budget},
             {"bound_bytes", usage.bound},
             {"pooled_bytes", usage.pooled},

@@ -48,7 +48,7 @@ void time_wrapper(Row &row) {
     const auto requests = UMSH_CHECK(umsh::Sender<Message>::adopt(create(UMSH_TO_GPU)));
     const auto replies = UMSH_CHECK(umsh::Receiver<Message>::adopt(create(UMSH_TO_CPU)));
     launch::Program program(row.context, control_kernels);
-    const CancelAtExit stop{requests.get()};
+    const launch::KernelStopper stopper{requests.get(), program.queue()};
     program.launch("serve_64", 1, team_size(row, 32), requests.get(), replies.get(), uint32_t{0});
 
     const auto in_c = [in = requests.get(), out = replies.get()](const Message &request, Message &reply) {

@@ -11,18 +11,8 @@
 namespace soak {
 namespace {
 
+using launch::KernelStopper;
 using Message = std::array<uint64_t, LONGEST_WORDS>;
-
-// Ends a kernel that waits on `object` before that is destroyed, however a job ends.
-struct KernelStopper {
-    umsh_object *object;
-    const launch::Queue &queue;
-
-    ~KernelStopper() {
-        umsh_cancel(object);
-        umsh_hand_to_cpu(umsh_control_memory(object), 0, UMSH_WHOLE, queue.handle(), PATIENCE);
-    }
-};
 
 void on_each_client(const std::function<void(uint64_t client)> &body) {
     std::array<std::future<void>, CLIENTS> clients;
