@@ -22,7 +22,7 @@ class Debs(Consumers, unittest.TestCase):
             PATH=f"{Path(OLDEST_MESON).parent}:{user.environment['PATH']}",
             DEB_BUILD_OPTIONS="noopt noautodbgsym",
             DEB_CXXFLAGS_APPEND="-g0 -Wno-error=shadow -Wno-error=subobject-linkage",
-            DPKG_DEB_COMPRESSOR_TYPE="none",
+            DPKG_DEB_COMPRESSOR_LEVEL=0,
             UMSH_MESON_OPTIONS=" ".join(["-Dunity=on", "-Dunity_size=999", f"-D{ONLY_PTX}", "-Dwerror=true"]),
         )
         cls.debs = {deb.name.partition("_")[0]: deb for deb in user.home.glob("*.deb")}

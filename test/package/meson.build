@@ -16,5 +16,5 @@ run_target('renew-abi', command: [python, files('abi.py'), 'renew', abi])
 test('abi', python, args: [files('abi.py'), 'check', abi], kwargs: slow)
 test('abi-breaks', python, args: [files('abi_test.py'), abi], kwargs: slow)
 foreach route : ['debs', 'tarball', 'clone']
-  test('package-' + route, python, args: files(route + '_test.py'), kwargs: slow)
+  test('package-' + route, python, args: files(route + '_test.py'), priority: 1, kwargs: slow)
 endforeach
