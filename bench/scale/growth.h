@@ -47,7 +47,7 @@ inline void add_growth(Row &row, const std::string &prefix, const Growth &growth
     row.figures.emplace_back(prefix + "cpu_growth", growth.whole.time.cpu / growth.tenth.time.cpu);
     row.figures.emplace_back(prefix + "tenth_mib", growth.tenth.resident / mib);
     row.figures.emplace_back(prefix + "mib", growth.whole.resident / mib);
-    if (growth.tenth.resident > 0) // The heap's spare room may hold a small job.
+    if (growth.tenth.resident > mib / 2.0) // Less says only that the job fitted into gaps in the heap.
         row.figures.emplace_back(prefix + "memory_growth", growth.whole.resident / growth.tenth.resident);
 }
 

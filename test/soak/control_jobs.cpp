@@ -112,7 +112,7 @@ void contend(Worker &worker) {
     };
     // The clients begin once the kernel has.
     check(umsh_set(pace.get(), 1));
-    for (const double end = bench::now() + PATIENCE / UMSH_SECOND; section(false) == 0;) {
+    for (const double end = bench::now() + 1e-9 * PATIENCE; section(false) == 0;) {
         require(bench::now() < end, "the kernel did not get the mutex");
         std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
