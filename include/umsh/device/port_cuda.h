@@ -234,7 +234,7 @@ UMSH_INLINE void umsh_port_write_unit(uint8_t *to, umsh_unit unit, bool bypass) 
         *reinterpret_cast<umsh_unit *>(to) = unit;
 }
 
-/* Defines umsh_port_read_NAME() and umsh_port_write_NAME(). PTX has no register narrower than `held`. */
+/* Defines one width's read and write. PTX has no register narrower than `held`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type takes none */
 #define UMSH_ACCESSORS(name, type, held, ptx_type, constraint)                                               \
     UMSH_INLINE type umsh_port_read_##name(const type *from, bool bypass) {                                  \

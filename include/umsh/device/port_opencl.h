@@ -151,7 +151,7 @@ UMSH_INLINE void umsh_port_seq_cst(void) {
 UMSH_INLINE void umsh_port_seq_cst(void) {}
 #endif
 
-/* Defines umsh_port_read_NAME() and umsh_port_write_NAME(), which reach a `type` through a `pointee`. */
+/* Defines one width's read and write, which reach a `type` through a `pointee`. */
 #define UMSH_ACCESSORS(name, type, pointee, bypass_read, bypass_write)                                       \
     UMSH_INLINE type umsh_port_read_##name(const global pointee *from, bool bypass) {                        \
         return bypass ? bypass_read((const global type *)from) : *(const global type *)from;                 \
