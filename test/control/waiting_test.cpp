@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // How waits end: deadlines, cancels, descriptors and a lost device.
 #include <functional>
-#include <poll.h>
 
 #include "fixture.h"
 
@@ -33,11 +32,6 @@ struct Stuck {
         {full.get(), [this](uint64_t ns) { return umsh_send(full.get(), &word, 8, ns); }},
     };
 };
-
-bool readable(int fd, int timeout_ms) {
-    pollfd watched{fd, POLLIN, 0};
-    return poll(&watched, 1, timeout_ms) == 1;
-}
 
 int armed(umsh_object *object, uint64_t value = 0) {
     int fd = -1;

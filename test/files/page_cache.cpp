@@ -130,14 +130,6 @@ void a_nearly_cached_file_does_not_fill_up_without_bound(void **state) {
     }
 }
 
-size_t resident_bytes() {
-    char text[64] = {};
-    const int statm = open("/proc/self/statm", O_RDONLY);
-    const bool got = read(statm, text, sizeof text - 1) > 0;
-    close(statm);
-    return got ? std::strtoul(std::strchr(text, ' '), nullptr, 10) * page_size() : SIZE_MAX / 2;
-}
-
 void a_load_holds_its_bytes_only_once(void **state) {
     const File file("once", 384 * MiB, File::holes);
     const umsh_file_range range{sizeof range, nullptr, 0, file.path, 0, UMSH_WHOLE};

@@ -84,13 +84,6 @@ int check_resources(void ** /*state*/) {
     return 0;
 }
 
-bool eventually(const std::function<bool()> &condition) {
-    for (int tries = 0; tries < 10'000; ++tries, usleep(1000))
-        if (condition())
-            return true;
-    return false;
-}
-
 umsh_binding_report info(const Memory &memory) {
     umsh_binding_report report{sizeof report};
     assert_ok(umsh_binding_info(memory.get(), &report));

@@ -41,9 +41,6 @@ int note_resources(void **state);
 int check_resources(void **state);
 #define leak_test(name) cmocka_unit_test_setup_teardown(name, test::note_resources, test::check_resources)
 
-// False if `condition` stays false for too long.
-bool eventually(const std::function<bool()> &condition);
-
 umsh_binding_report info(const Memory &memory);
 Memory bind(size_t size, umsh_export_kind exportable = UMSH_EXPORT_NONE);
 Descriptor export_of(const umsh_object *object);

@@ -40,11 +40,6 @@ umsh_status send_one(const Channel &channel, uint64_t timeout_ns) {
     return umsh_send(channel.get(), "message", 8, timeout_ns);
 }
 
-bool readable(int fd, int milliseconds) {
-    pollfd wanted{fd, POLLIN};
-    return poll(&wanted, 1, milliseconds) == 1;
-}
-
 // Kills `peer` once `wait` is under way.
 void kill_during(Peer &peer, const std::function<void()> &wait) {
     peer.wait_until_stopped();

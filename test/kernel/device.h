@@ -67,17 +67,6 @@ inline void set_limit_mib(unsigned limit) {
     write_file("/sys/module/umsh_pages/parameters/limit_mib", std::to_string(limit));
 }
 
-// The kernel frees some things a little after their last use.
-inline bool eventually(const std::function<bool()> &condition) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-    while (!condition()) {
-        if (std::chrono::steady_clock::now() > deadline)
-            return false;
-        std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    return true;
-}
-
 // These return 0, or errno.
 inline int error_of(long result) {
     return result < 0 ? errno : 0;

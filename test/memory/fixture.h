@@ -82,21 +82,8 @@ inline bool all_equal(const uint8_t *begin, size_t size, uint8_t value) {
     return size == 0 || (*begin == value && std::memcmp(begin, begin + 1, size - 1) == 0);
 }
 
-template <typename Condition>
-bool eventually(const Condition &holds) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(patience / 3);
-    while (!holds()) {
-        if (std::chrono::steady_clock::now() > deadline)
-            return false;
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    return true;
-}
-
 // Whether this process has a page at `address`.
 bool mapped(const void *address);
-
-uint64_t resident_bytes();
 
 // Has a kernel add one to each word, and checks them all.
 void check_with_kernel(launch::Program &program, const Memory &memory);

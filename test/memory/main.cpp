@@ -12,15 +12,6 @@ bool mapped(const void *address) {
     return msync(const_cast<char *>(byte - into_page), 1, MS_ASYNC) == 0;
 }
 
-uint64_t resident_bytes() {
-    std::FILE *file = std::fopen("/proc/self/statm", "re");
-    assert_non_null(file);
-    char line[128] = {};
-    assert_non_null(std::fgets(line, sizeof line, file));
-    std::fclose(file);
-    return std::strtoull(std::strchr(line, ' '), nullptr, 10) * static_cast<uint64_t>(getpagesize());
-}
-
 void check_with_kernel(launch::Program &program, const Memory &memory) {
     auto *words = launch::host<uint64_t>(memory);
     const uint64_t count = info(memory.get()).size / sizeof *words;

@@ -13,6 +13,8 @@
 
 #include <umsh/umsh.h>
 
+#include "observe.h"
+
 extern "C" {
 #include <cmocka.h>
 }
