@@ -63,7 +63,7 @@ ModulePages::ModulePages(const PageRequest &request, bool exported) {
             fail_errno("umsh_pages cannot export a dma-buf");
         dma_buf = exported_.get();
     }
-    zeroed = request.prefill == nullptr;
+    zeroed = true; // even if prefilled, or a zeroing bind would wipe that
     if (request.prefill != nullptr)
         (*request.prefill)(address);
     if (request.progress != nullptr)

@@ -67,6 +67,21 @@ void write_combined_and_uncached_memory_carry_data(void **) {
             transfer(cache, size);
 }
 
+void a_file_survives_in_a_zeroed_uncached_binding(void **) {
+    const std::vector<uint8_t> bytes = pattern(run, 3);
+    const Descriptor file(memfd_create("model", MFD_CLOEXEC));
+    assert_int_equal(write(file.get(), bytes.data(), run), run);
+    const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+    const umsh_file_range range{sizeof range, nullptr, page, path.c_str(), 0, UMSH_WHOLE};
+    umsh_bind_options options = caching(UMSH_CPU_CACHE_WRITE_COMBINED);
+    options.zeroed = 1;
+    assert_ok(umsh_trim(context.get(), 0));
+    const Binding binding =
+        launch::make<umsh_memory>(umsh_bind_files, context.get(), UMSH_WHOLE, &options, &range, 1, nullptr);
+    assert_memory_equal(launch::host<uint8_t>(binding), std::vector<uint8_t>(page).data(), page);
+    assert_memory_equal(launch::host<uint8_t>(binding) + page, bytes.data(), run);
+}
+
 void pages_are_aligned_limited_and_given_back(void **) {
     umsh_bind_options options = caching(UMSH_CPU_CACHE_WRITE_COMBINED);
     assert_ok(umsh_trim(context.get(), 0));
@@ -163,6 +178,7 @@ int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(both_modules_are_reported),
         cmocka_unit_test(write_combined_and_uncached_memory_carry_data),
+        cmocka_unit_test(a_file_survives_in_a_zeroed_uncached_binding),
         cmocka_unit_test(pages_are_aligned_limited_and_given_back),
         cmocka_unit_test(cache_operations_follow_the_cpu_and_the_caller),
         cmocka_unit_test(a_camera_writes_into_an_exported_binding),
