@@ -86,6 +86,9 @@ public:
 
     virtual void on_cancel() const {}
 
+    // The handle is gone, but the object awaits queued work.
+    virtual void on_abandon() const {}
+
     Watch &watch() const { return watch_; }
 
 protected:

@@ -40,6 +40,12 @@ struct umsh_signal final : umsh::Control {
 
     void on_cancel() const override { queued.advance(); }
 
+    // A queue that waits for a value which nobody can set any more would hold up its own release.
+    void on_abandon() const override {
+        if (leads() && !has_peers())
+            queued.give_up_waits();
+    }
+
     mutable umsh::QueuedSignals queued{*this};
 };
 

@@ -48,6 +48,11 @@ void QueuedSignals::add_wait(uint64_t value, umsh_queue queue, uint64_t timeout_
     advance();
 }
 
+void QueuedSignals::give_up_waits() noexcept {
+    const std::lock_guard lock(mutex_);
+    holds_.clear();
+}
+
 umsh_status QueuedSignals::take_status() {
     const std::lock_guard lock(mutex_);
     return std::exchange(given_up_, UMSH_OK);

@@ -32,6 +32,9 @@ public:
     // Whether the work before a set failed, so that the set will never come.
     bool broken() const { return broken_.load(std::memory_order_relaxed); }
 
+    // Lets every waiting queue go ahead.
+    void give_up_waits() noexcept;
+
     // Why a wait was given up since the last call.
     umsh_status take_status();
 

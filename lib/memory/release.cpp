@@ -32,6 +32,7 @@ void release_control_after(Object &object, const void *order, std::unique_ptr<Fe
     context->pool.depot.defer(order, std::move(fence), guarded != nullptr ? guarded->lease.span : nullptr,
                               &object);
     context->pool.disown(own.lease);
+    static_cast<Control &>(object).on_abandon();
     if (guarded != nullptr) {
         guarded->fenced = true;
         range->memory = {};

@@ -147,6 +147,11 @@ void a_queue_goes_on_after_a_timeout_a_cancel_or_the_signals_end(void **state) {
     assert_false(queue.done());
     never.reset();
     queue.finish();
+
+    never = device.signal(UMSH_TO_GPU, 0, boundary);
+    assert_ok(umsh_enqueue_wait(never.get(), 1, queue.handle(), UMSH_FOREVER));
+    assert_ok(umsh_destroy_after(never.release(), queue.handle()));
+    assert_true(eventually([&] { return queue.done(); }));
 }
 
 void the_device_reports_its_control_operations(void **state) {

@@ -240,13 +240,15 @@ void the_last_release_waits_for_queued_work_and_frees_everything(void ** /*state
     Memory memory = bind(context, 64 * mib);
     const umsh_guard_options options{.struct_size = sizeof options, .memory = memory.get()};
     auto mutex = launch::make<umsh_mutex>(umsh_mutex_create, context.get(), &options);
-    Signal signal = make_signal(context, UMSH_TO_GPU);
+    Signal signal = make_signal(context, UMSH_TO_CPU);
+    const auto began = std::chrono::steady_clock::now();
     assert_ok(umsh_enqueue_wait(signal.get(), 1, nullptr, 200 * UMSH_MILLISECOND));
     for (umsh_object *object :
          std::initializer_list<umsh_object *>{memory.release(), mutex.release(), signal.release()})
         assert_ok(umsh_destroy_after(object, nullptr));
     const uint64_t before = resident_bytes();
     context.reset();
+    assert_true(std::chrono::steady_clock::now() - began >= std::chrono::milliseconds(200));
     assert_true(resident_bytes() < before - 40 * mib);
 }
 
