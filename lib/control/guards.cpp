@@ -102,7 +102,10 @@ umsh_status umsh_lock(umsh_mutex *mutex, uint64_t timeout_ns) {
 
         HostTimer timer(*mutex, timeout_ns);
         timer.follow(end.own); // a waiter that sleeps while the queue moves would never find the mutex free
-        return refresh_if_taken(explain(umsh_mutex_enter(&end, &timer)), mutex->range);
+        const umsh_status status = explain(umsh_mutex_enter(&end, &timer));
+        if (status == UMSH_OK)
+            mutex->locked.store(true, std::memory_order_relaxed);
+        return refresh_if_taken(status, mutex->range);
     });
 }
 
@@ -113,9 +116,10 @@ umsh_status umsh_try_lock(umsh_mutex *mutex) {
 umsh_status umsh_unlock(umsh_mutex *mutex) {
     return guard([&] {
         umsh_endpoint end = checked(mutex, "mutex").endpoint();
+        if (!mutex->locked.exchange(false, std::memory_order_relaxed))
+            fail(UMSH_INVALID_STATE, "no CPU thread holds the mutex");
         write_back(mutex->range);
         end.state = umsh_port_own_load(end.own); // any thread may unlock what another locked
-        if (umsh_mutex_leave(&end) != UMSH_OK)
-            fail(UMSH_INVALID_STATE, "no CPU thread holds the mutex");
+        return umsh_mutex_leave(&end);
     });
 }

@@ -55,6 +55,9 @@ struct umsh_token final : umsh::Guard<umsh::Kind::token> {
 
 struct umsh_mutex final : umsh::Guard<umsh::Kind::mutex> {
     using Guard::Guard;
+
+    // The protocol's own word is held also by a thread that still waits for the GPU.
+    std::atomic<bool> locked{false};
 };
 
 struct umsh_channel final : umsh::Control {

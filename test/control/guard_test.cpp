@@ -125,6 +125,18 @@ void count_with_threads(Device &device, bool interrupted) {
                           });
 }
 
+void a_thread_that_still_waits_for_the_gpu_cannot_be_unlocked(void **state) {
+    const auto mutex = device_of(state).mutex();
+    uint64_t *gpus_count = line_of(mutex.get(), UMSH_LINE_COUNT + 1);
+    umsh_port_store(gpus_count, 1);
+    auto waiter = std::async(std::launch::async, umsh_lock, mutex.get(), PATIENCE);
+    assert_true(eventually([&] { return umsh_port_load(line_of(mutex.get(), UMSH_LINE_COUNT)) == 1; }));
+    assert_fails(umsh_unlock(mutex.get()), UMSH_INVALID_STATE, "no CPU thread");
+    umsh_port_store(gpus_count, 2);
+    assert_ok(waiter.get());
+    assert_ok(umsh_unlock(mutex.get()));
+}
+
 void whole_warps_and_cpu_threads_keep_a_counter_exact(void **state) {
     count_with_threads(device_of(state), false);
 }
@@ -187,6 +199,7 @@ int run_guard_tests() {
         cmocka_unit_test(a_token_carries_its_range_across_the_wrap),
         cmocka_unit_test(a_guarded_range_is_checked_and_kept_alive),
         cmocka_unit_test(either_side_takes_a_free_mutex_alone),
+        cmocka_unit_test(a_thread_that_still_waits_for_the_gpu_cannot_be_unlocked),
         cmocka_unit_test(whole_warps_and_cpu_threads_keep_a_counter_exact),
         cmocka_unit_test(timeouts_and_cancels_leave_a_mutex_exact),
         cmocka_unit_test(blocks_and_cpu_threads_keep_a_counter_exact),
