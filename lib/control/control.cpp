@@ -166,9 +166,10 @@ umsh_status umsh_resume(umsh_object *object) {
     return guard([&] {
         const umsh_endpoint end = checked_control(object).endpoint();
         uint64_t *word = umsh_line(&end, UMSH_LINE_CANCEL);
-        const uint64_t count = umsh_port_own_load(word);
-        if (count % 2 != 0)
-            umsh_port_own_swap_if(word, count, count + 1);
+        // The watcher may change another bit of the word meanwhile.
+        for (uint64_t count = umsh_port_own_load(word);
+             count % 2 != 0 && !umsh_port_own_swap_if(word, count, count + 1);)
+            count = umsh_port_own_load(word);
     });
 }
 
