@@ -10,7 +10,7 @@
 #include <umsh/device/token_protocol.h>
 
 #include "arguments.h"
-#include "control.h"
+#include "objects.h"
 #include "wait.h"
 
 namespace umsh {
@@ -46,7 +46,8 @@ bool need_not_wait(const Control &control, uint64_t value) {
         return true;
     switch (end.descriptor.kind) {
     case UMSH_LAYOUT_SIGNAL:
-        return umsh_reached(umsh_signal_read(&end), value);
+        return umsh_reached(umsh_signal_read(&end), value) ||
+               static_cast<const umsh_signal &>(control).queued.broken();
     case UMSH_LAYOUT_TOKEN:
         return umsh_token_is_ours(&end, nullptr);
     case UMSH_LAYOUT_MUTEX:

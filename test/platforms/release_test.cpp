@@ -15,6 +15,13 @@ size_t mappings_made() {
            calls("clCreateBuffer");
 }
 
+Signal make_signal(const Context &context, umsh_direction direction) {
+    const umsh_signal_options options{sizeof options, UMSH_SCOPE_KERNEL_BOUNDARY};
+    umsh_signal *created = nullptr;
+    assert_ok(umsh_signal_create(context.get(), direction, &options, &created));
+    return Signal(created);
+}
+
 void a_large_binding_is_mapped_once(const Model & /*model*/) {
     const Context context = open_context();
     forget_calls();
@@ -66,33 +73,41 @@ void a_lost_device_ends_waits_and_releases(const Model & /*model*/) {
     Context context = open_context();
     umsh_queue queue = queue_of(context);
     const Memory memory = make_binding(context, 4096);
-    const umsh_signal_options options{sizeof options, UMSH_SCOPE_KERNEL_BOUNDARY};
-    umsh_signal *created = nullptr;
-    assert_ok(umsh_signal_create(context.get(), UMSH_TO_CPU, &options, &created));
-    const Signal signal(created);
+    const Signal signal = make_signal(context, UMSH_TO_CPU);
     const ResidentKernel kernel(queue);
     assert_ok(umsh_destroy_after(make_binding(context, 2 * mebibyte).release(), queue));
-    assert_fails(umsh_wait(created, 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
+    assert_fails(umsh_wait(signal.get(), 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
     lose_device();
-    assert_fails(umsh_wait(created, 1, patience_ns), UMSH_DEVICE_LOST, "");
+    assert_fails(umsh_wait(signal.get(), 1, patience_ns), UMSH_DEVICE_LOST, "");
     assert_fails(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, patience_ns), UMSH_DEVICE_LOST, "");
     assert_int_equal(usage_of(context).awaiting_release, 0);
 }
 
 void a_queue_waits_for_a_signal(const Model & /*model*/) {
     const Context context = open_context();
-    const umsh_signal_options options{sizeof options, UMSH_SCOPE_KERNEL_BOUNDARY};
-    umsh_signal *go = nullptr;
-    umsh_signal *done = nullptr;
-    assert_ok(umsh_signal_create(context.get(), UMSH_TO_GPU, &options, &go));
-    assert_ok(umsh_signal_create(context.get(), UMSH_TO_CPU, &options, &done));
-    const Signal owners[] = {Signal(go), Signal(done)};
-    assert_ok(umsh_enqueue_wait(go, 1, queue_of(context), patience_ns));
-    assert_ok(umsh_enqueue_set(done, 1, queue_of(context)));
-    assert_fails(umsh_wait(done, 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
-    assert_ok(umsh_set(go, 1));
-    assert_ok(umsh_wait(done, 1, patience_ns));
-    assert_ok(umsh_enqueue_wait_status(go));
+    const Signal go = make_signal(context, UMSH_TO_GPU);
+    const Signal done = make_signal(context, UMSH_TO_CPU);
+    assert_ok(umsh_enqueue_wait(go.get(), 1, queue_of(context), patience_ns));
+    assert_ok(umsh_enqueue_set(done.get(), 1, queue_of(context)));
+    assert_fails(umsh_wait(done.get(), 1, UMSH_MILLISECOND), UMSH_TIMEOUT, "");
+    assert_ok(umsh_set(go.get(), 1));
+    assert_ok(umsh_wait(done.get(), 1, patience_ns));
+    assert_ok(umsh_enqueue_wait_status(go.get()));
+}
+
+void a_watch_notices_a_set_that_will_never_come(const Model & /*model*/) {
+    const Context context = open_context();
+    const Signal signal = make_signal(context, UMSH_TO_CPU);
+    const ResidentKernel kernel(queue_of(context));
+    assert_ok(umsh_enqueue_set(signal.get(), 1, queue_of(context)));
+    inject([](std::string_view function) {
+        return function == "cuEventQuery" || function == "clGetEventInfo" ? Failure::unknown : Failure::none;
+    });
+    assert_fails(umsh_wait(signal.get(), 1, 0), UMSH_DEVICE_LOST, "has failed");
+    inject(nullptr);
+    int fd = -1;
+    assert_ok(umsh_watch(signal.get(), 1, &fd));
+    assert_true(test::readable(fd, 0));
 }
 
 void a_forked_child_makes_no_driver_call(const Model & /*model*/) {
@@ -135,6 +150,7 @@ std::vector<Case> release_cases() {
             STAND_IN_CASE(memory_is_not_reused_before_its_work_ends, each_kind),
             STAND_IN_CASE(a_lost_device_ends_waits_and_releases, each_kind),
             STAND_IN_CASE(a_queue_waits_for_a_signal, each_kind),
+            STAND_IN_CASE(a_watch_notices_a_set_that_will_never_come, each_kind),
             STAND_IN_CASE(a_forked_child_makes_no_driver_call, each_kind)};
 }
 
