@@ -51,7 +51,7 @@ Ref<umsh_memory> map(umsh_context &context, const Source &source, Extent extent,
     const Descriptor file = source.open();
     auto view = std::make_unique<View>(source, file, extent);
     // The budget counts cached pages as free, but pinned ones cannot be reclaimed.
-    const BudgetClaim claim(view->size);
+    const BudgetClaim claim = context.pool.with_room(view->size, [&] { return BudgetClaim(view->size); });
     advise_page_size(view->address, view->size, UMSH_PAGES_DEFAULT);
 
     const Extent pages = extent.in_whole_pages();

@@ -56,13 +56,7 @@ Span *Pool::take_slowly(const Order &order, Progress &progress) {
 
     depot.tidy_now();
     const auto create = [&](Block &block) { create_block(block, device_, order, progress); };
-    try {
-        return add_block(order.kind, order.span_size, create);
-    } catch (const Error &error) {
-        if (error.status != UMSH_OUT_OF_MEMORY || !make_room(order.block_size))
-            throw;
-    }
-    return add_block(order.kind, order.span_size, create);
+    return with_room(order.block_size, [&] { return add_block(order.kind, order.span_size, create); });
 }
 
 Lease Pool::take_pages(const RouteChoice &choice, std::unique_ptr<Pages> pages) {

@@ -47,6 +47,19 @@ public:
     // From here on the lease counts as awaiting release, and does not keep the context alive.
     void disown(Lease &lease) noexcept;
 
+    // Runs `attempt`, which takes `bytes` of fresh pages. If memory runs out, frees the pool and runs it
+    // again.
+    template <typename Attempt>
+    auto with_room(uint64_t bytes, const Attempt &attempt) {
+        try {
+            return attempt();
+        } catch (const Error &error) {
+            if (error.status != UMSH_OUT_OF_MEMORY || !make_room(bytes))
+                throw;
+        }
+        return attempt();
+    }
+
     void reserve(const Order &order, size_t count, Progress &progress);
     void trim(uint64_t keep);
     umsh_usage_report usage();

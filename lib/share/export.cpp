@@ -89,10 +89,12 @@ Ref<umsh_memory> bind_exportable(umsh_context &context, size_t size, const umsh_
     Progress progress(options.progress, options.progress_data, size);
     const PageRequest request{order.block_size, order.alignment, page_size, choice.effective.cpu_cache,
                               &progress};
-    std::unique_ptr<Pages> pages = options.exportable == UMSH_EXPORT_DMA_BUF
-                                       ? dma_buf_pages(context, choice, request)
-                                       : memfd_pages(choice, request);
-    Ref<umsh_memory> memory = bind_pages(context, choice, std::move(pages), 0, size);
+    Ref<umsh_memory> memory = context.pool.with_room(order.block_size, [&] {
+        return bind_pages(context, choice,
+                          options.exportable == UMSH_EXPORT_DMA_BUF ? dma_buf_pages(context, choice, request)
+                                                                    : memfd_pages(choice, request),
+                          0, size);
+    });
     memory->requested = options.attributes;
     return memory;
 }

@@ -110,6 +110,23 @@ void a_watch_notices_a_set_that_will_never_come(const Model & /*model*/) {
     assert_true(test::readable(fd, 0));
 }
 
+void a_bind_frees_the_pool_before_it_runs_out(const Model & /*model*/) {
+    const Context context = open_context();
+    for (const umsh_export_kind exportable : {UMSH_EXPORT_NONE, UMSH_EXPORT_MEMFD}) {
+        assert_ok(umsh_trim(context.get(), 0));
+        make_binding(context, 16 * mebibyte);
+        forget_calls();
+        inject([](std::string_view function) {
+            return function == "cuMemHostRegister" && calls("cuMemHostUnregister") == 0
+                       ? Failure::out_of_memory
+                       : Failure::none;
+        });
+        const umsh_status status = try_bind(context, 4 * mebibyte, {.exportable = exportable});
+        inject(nullptr);
+        assert_ok(status);
+    }
+}
+
 void a_forked_child_makes_no_driver_call(const Model & /*model*/) {
     Context context = open_context();
     Memory memory = make_binding(context, 4096);
@@ -151,6 +168,7 @@ std::vector<Case> release_cases() {
             STAND_IN_CASE(a_lost_device_ends_waits_and_releases, each_kind),
             STAND_IN_CASE(a_queue_waits_for_a_signal, each_kind),
             STAND_IN_CASE(a_watch_notices_a_set_that_will_never_come, each_kind),
+            STAND_IN_CASE(a_bind_frees_the_pool_before_it_runs_out, {"orin"}),
             STAND_IN_CASE(a_forked_child_makes_no_driver_call, each_kind)};
 }
 
