@@ -135,7 +135,8 @@ UMSH_API umsh_status umsh_hand_to_gpu(const umsh_memory *memory, size_t offset, 
  * umsh_hand_to_gpu() does.
  *
  * Fails with #UMSH_TIMEOUT, and can then be repeated. A timeout below 200 microseconds counts as that, since
- * an idle queue too takes time to answer.
+ * an idle queue too takes time to answer. Where the runtime keeps a copy, it must also allow for copying the
+ * range.
  */
 UMSH_API umsh_status umsh_hand_to_cpu(const umsh_memory *memory, size_t offset, size_t length,
                                       umsh_queue queue, uint64_t timeout_ns);

@@ -84,6 +84,7 @@ Ref<umsh_memory> bind_pages(umsh_context &context, const RouteChoice &choice, st
 } // namespace umsh
 
 umsh_memory::~umsh_memory() {
+    delete overdue.load(std::memory_order_relaxed);
     if (lease.span == nullptr)
         return;
     // A binding starts out with the CPU, and taking it back would queue behind the user's kernels.

@@ -30,20 +30,32 @@ size_t checked_length(const umsh_memory &memory, size_t offset, size_t length) {
 
 enum class Contents : uint8_t { live, dead };
 
+using Overdue = std::unique_ptr<umsh_memory::Overdue>;
+
+// After a timeout the binding keeps the fence.
+void await(const umsh_memory &memory, Overdue end, Wait &wait, uint64_t timeout_ns) {
+    while (!end->fence->passed())
+        if (!wait.pause()) {
+            end.reset(memory.overdue.exchange(end.release()));
+            fail(UMSH_TIMEOUT, "the work on the queue did not finish within %" PRIu64 " ns", timeout_ns);
+        }
+}
+
 void hand_to_cpu(const umsh_memory &memory, size_t offset, size_t length, umsh_queue queue,
                  uint64_t timeout_ns, Contents contents) {
     length = checked_length(memory, offset, length);
     umsh_context &context = *memory.context;
+    Wait wait(context, std::max(timeout_ns, idle_fence_ns));
+    // Otherwise a caller that polls would fill the queue with its tries.
+    if (Overdue earlier{memory.overdue.exchange(nullptr)}; earlier && earlier->queue == queue)
+        await(memory, std::move(earlier), wait, timeout_ns);
+
     if (length != 0 && contents == Contents::live)
         memory.mapping->hand_to_cpu(memory.mapping_offset + offset, length, queue);
     else if (length != 0)
         memory.mapping->discard_to_cpu(memory.mapping_offset + offset, length, queue);
 
-    const std::unique_ptr<Fence> fence = context.device->fence(queue);
-    Wait wait(context, std::max(timeout_ns, idle_fence_ns));
-    while (!fence->passed())
-        if (!wait.pause())
-            fail(UMSH_TIMEOUT, "the work on the queue did not finish within %" PRIu64 " ns", timeout_ns);
+    await(memory, Overdue(new umsh_memory::Overdue{queue, context.device->fence(queue)}), wait, timeout_ns);
     if (CpuAccess *access = cpu_access(memory); access != nullptr && length != 0)
         access->begin(wait);
 

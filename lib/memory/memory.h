@@ -33,6 +33,13 @@ struct umsh_memory final : umsh::Object {
     bool zeroed = false;
     umsh_attributes requested{};
 
+    // The end of a hand-over that timed out.
+    struct Overdue {
+        umsh_queue queue;
+        std::unique_ptr<umsh::Fence> fence;
+    };
+    mutable std::atomic<Overdue *> overdue{nullptr};
+
     mutable umsh::Lease lease;
     mutable std::atomic<bool> fenced{false};    // queued work uses it beyond its last handle
     mutable std::atomic<bool> unordered{false}; // so may work on queues that nobody can name

@@ -127,6 +127,24 @@ void a_bind_frees_the_pool_before_it_runs_out(const Model & /*model*/) {
     }
 }
 
+void polling_a_hand_over_does_not_fill_the_queue(const Model & /*model*/) {
+    const Context context = open_context();
+    const Memory memory = make_binding(context, 4096);
+    umsh_queue queue = queue_of(context);
+    {
+        const ResidentKernel kernel(queue);
+        forget_calls();
+        for (int tries = 0; tries < 20; ++tries)
+            assert_fails(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, 0), UMSH_TIMEOUT, "");
+        assert_in_range(calls("cuEventRecord") + calls("clEnqueueMarkerWithWaitList"), 1, 2);
+    }
+    {
+        const ResidentKernel later(queue);
+        assert_fails(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, 0), UMSH_TIMEOUT, "");
+    }
+    assert_ok(umsh_hand_to_cpu(memory.get(), 0, UMSH_WHOLE, queue, patience_ns));
+}
+
 void a_forked_child_makes_no_driver_call(const Model & /*model*/) {
     Context context = open_context();
     Memory memory = make_binding(context, 4096);
@@ -169,6 +187,7 @@ std::vector<Case> release_cases() {
             STAND_IN_CASE(a_queue_waits_for_a_signal, each_kind),
             STAND_IN_CASE(a_watch_notices_a_set_that_will_never_come, each_kind),
             STAND_IN_CASE(a_bind_frees_the_pool_before_it_runs_out, {"orin"}),
+            STAND_IN_CASE(polling_a_hand_over_does_not_fill_the_queue, each_kind),
             STAND_IN_CASE(a_forked_child_makes_no_driver_call, each_kind)};
 }
 
