@@ -25,5 +25,6 @@ struct umsh_context final : umsh::Object {
     umsh::SelfTest self_test;
     umsh::RouteCache routes;
     umsh::Watcher watcher;
-    umsh::Pool pool; // last: what awaits release may need all of the above
+    std::atomic<uint64_t> seen_alive_ns{0}; // when a watch last polled the device
+    umsh::Pool pool;                        // last: what awaits release may need all of the above
 };

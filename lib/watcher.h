@@ -3,12 +3,13 @@
 // job.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
-#include <unordered_map>
 
 namespace umsh {
 
@@ -28,13 +29,18 @@ public:
     void remove(const void *owner) noexcept;
 
 private:
+    std::unique_lock<std::mutex> lock_for_caller();
+    void sweep(std::unique_lock<std::mutex> &lock);
     void run();
 
     const uint64_t spin_ns_;
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::unordered_map<const void *, Job> jobs_;
+    std::map<const void *, Job> jobs_;
+    std::atomic<uint64_t> callers_arrived_{0};
+    uint64_t callers_served_ = 0;
     uint64_t last_added_ns_ = 0;
+    bool sweeping_ = false;
     bool stopping_ = false;
     std::thread thread_;
 };

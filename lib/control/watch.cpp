@@ -58,6 +58,17 @@ bool need_not_wait(const Control &control, uint64_t value) {
     }
 }
 
+// One watch polls the device for all, until it is lost.
+bool cannot_succeed(const Control &control, uint64_t now) {
+    std::atomic<uint64_t> &seen_alive_ns = control.context().seen_alive_ns;
+    if (now < seen_alive_ns + liveness_gap_ns)
+        return control.peer_gone();
+    if (guard([&] { control.check_alive(); }) != UMSH_OK)
+        return true;
+    seen_alive_ns = now;
+    return false;
+}
+
 } // namespace
 
 Watch::~Watch() {
@@ -79,7 +90,7 @@ int Watch::arm(uint64_t value) {
     auto keep_watching = [this, value, next_check_ns = uint64_t{0}]() mutable {
         bool ready = need_not_wait(control_, value);
         if (const uint64_t now = now_ns(); !ready && now >= next_check_ns) {
-            ready = guard([&] { control_.check_alive(); }) != UMSH_OK;
+            ready = cannot_succeed(control_, now);
             next_check_ns = now + liveness_gap_ns;
         }
         if (ready)

@@ -116,6 +116,24 @@ void a_descriptor_wakes_once_the_cpu_need_not_wait(void **state) {
     }
 }
 
+void each_of_many_watches_wakes_alone(void **state) {
+    constexpr size_t count = 500;
+    std::vector<Owner<umsh_signal>> signals(count);
+    std::vector<int> descriptors;
+    for (auto &signal : signals) {
+        signal = device_of(state).signal(UMSH_TO_GPU);
+        descriptors.push_back(armed(signal.get(), 1));
+    }
+    std::minstd_rand random(9);
+    for (uint64_t value = 1; value <= 200; ++value) {
+        const size_t chosen = random() % count;
+        assert_false(readable(descriptors[chosen], 0));
+        assert_ok(umsh_set(signals[chosen].get(), value));
+        assert_true(readable(descriptors[chosen], 30'000));
+        armed(signals[chosen].get(), value + 1);
+    }
+}
+
 void a_descriptor_follows_plain_slots_and_a_close(void **state) {
     Device &device = device_of(state);
     for (const uint32_t single_sender : {0U, 1U}) {
@@ -152,6 +170,7 @@ int run_waiting_tests() {
         cmocka_unit_test(every_kernel_wait_has_a_deadline_and_can_be_cancelled),
         cmocka_unit_test(objects_come_and_go_while_a_kernel_waits),
         cmocka_unit_test(a_descriptor_wakes_once_the_cpu_need_not_wait),
+        cmocka_unit_test(each_of_many_watches_wakes_alone),
         cmocka_unit_test(a_descriptor_follows_plain_slots_and_a_close),
     };
     return cmocka_run_group_tests_name("waiting", tests, open_device, nullptr);
