@@ -17,8 +17,10 @@ umsh_open_options with_defaults(umsh_open_options options) {
 
 } // namespace
 
-umsh_context::umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given)
-    : Object(handle_kind), options(with_defaults(given)), device(std::move(opened)), watcher(options.spin_ns),
+umsh_context::umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given,
+                           std::shared_ptr<umsh::Watcher> shared_watcher)
+    : Object(handle_kind), options(with_defaults(given)), device(std::move(opened)),
+      watcher(shared_watcher ? std::move(shared_watcher) : std::make_shared<umsh::Watcher>(options.spin_ns)),
       pool(*this, *device, options.pool_limit) {}
 
 umsh_context::~umsh_context() {

@@ -15,7 +15,8 @@
 struct umsh_context final : umsh::Object {
     static constexpr umsh::Kind handle_kind = umsh::Kind::context;
 
-    umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given);
+    umsh_context(std::unique_ptr<umsh::Device> opened, const umsh_open_options &given,
+                 std::shared_ptr<umsh::Watcher> shared_watcher = nullptr);
     ~umsh_context() override;
 
     [[gnu::format(printf, 3, 4)]] void log(umsh_log_level level, const char *format, ...) const noexcept;
@@ -24,7 +25,7 @@ struct umsh_context final : umsh::Object {
     const std::unique_ptr<umsh::Device> device;
     umsh::SelfTest self_test;
     umsh::RouteCache routes;
-    umsh::Watcher watcher;
+    const std::shared_ptr<umsh::Watcher> watcher;
     std::atomic<uint64_t> seen_alive_ns{0}; // when a watch last polled the device
     umsh::Pool pool;                        // last: what awaits release may need all of the above
 };

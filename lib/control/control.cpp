@@ -58,7 +58,7 @@ Control::Control(Kind kind, ControlMemory memory)
 
 Control::~Control() {
     if (lent_)
-        context().watcher.remove(peers_.get());
+        context().watcher->remove(peers_.get());
 }
 
 umsh_handle Control::cuda_handle() const {
@@ -107,7 +107,7 @@ bool Control::count_is_corrupt() const {
 void Control::lend_to_kernels() const {
     if (!peers_ || lent_.load(std::memory_order_relaxed))
         return;
-    context().watcher.add(peers_.get(), [this, was_gone = false]() mutable {
+    context().watcher->add(peers_.get(), [this, was_gone = false]() mutable {
         const bool gone = peers_->gone(awaited_by(UMSH_GPU));
         if (std::exchange(was_gone, gone) || gone)
             tell_kernels(gone);

@@ -11,7 +11,7 @@
 namespace umsh {
 
 QueuedSignals::~QueuedSignals() {
-    signal_.context().watcher.remove(this);
+    signal_.context().watcher->remove(this);
 }
 
 // The watcher is engaged first, so that nothing reaches a queue with nobody to see it through.
@@ -20,7 +20,7 @@ void QueuedSignals::enqueue(Add &&add) {
     adding_.fetch_add(1);
     const std::unique_ptr<QueuedSignals, void (*)(QueuedSignals *)> done(
         this, [](QueuedSignals *self) { self->adding_.fetch_sub(1); });
-    signal_.context().watcher.add(this, [this] {
+    signal_.context().watcher->add(this, [this] {
         const bool adding = adding_.load() != 0;
         return advance_pending() || adding;
     });

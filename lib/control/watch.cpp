@@ -74,7 +74,7 @@ bool cannot_succeed(const Control &control, uint64_t now) {
 Watch::~Watch() {
     if (event_ < 0)
         return;
-    control_.context().watcher.remove(this);
+    control_.context().watcher->remove(this);
     close(event_);
 }
 
@@ -82,7 +82,7 @@ int Watch::arm(uint64_t value) {
     const std::lock_guard lock(arming_);
     if (event_ < 0 && (event_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         fail_errno("cannot create a descriptor to watch");
-    Watcher &watcher = control_.context().watcher;
+    Watcher &watcher = *control_.context().watcher;
     watcher.remove(this);
     eventfd_t drained = 0;
     eventfd_read(event_, &drained);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "no_device.h"
 
+#include <pthread.h>
+
 #include "memory/pages.h"
 #include "plan/request.h"
 
@@ -53,6 +55,23 @@ private:
     const RouteFacts absent_{.refusal = no_context};
 };
 
+// Each object without a device has a context to itself, but one thread watches them all.
+struct CommonWatcher {
+    std::mutex mutex;
+    std::weak_ptr<Watcher> watcher;
+} common;
+
+[[gnu::constructor]] void forget_watcher_in_children() {
+    pthread_atfork(nullptr, nullptr, [] { new (&common) CommonWatcher; });
+}
+
+umsh_context *open_without_device() {
+    const std::lock_guard lock(common.mutex);
+    auto *context = new umsh_context(std::make_unique<NoDevice>(), {}, common.watcher.lock());
+    common.watcher = context->watcher;
+    return context;
+}
+
 } // namespace
 
 void refuse_device() {
@@ -60,7 +79,7 @@ void refuse_device() {
 }
 
 OptionalContext::OptionalContext(umsh_context *given)
-    : own_(given != nullptr ? nullptr : new umsh_context(std::make_unique<NoDevice>(), {}), umsh_close),
+    : own_(given != nullptr ? nullptr : open_without_device(), umsh_close),
       context_(given != nullptr ? checked(given, "context") : *own_) {}
 
 const RouteChoice &route_without_device(const RouteRequest &request) {
