@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A binding made of the page cache's own pages.
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <cinttypes>
-#include <sys/mman.h>
 
 #include <umsh/file.h>
 
@@ -18,20 +15,6 @@ namespace {
 
 constexpr size_t step = 8 * mebibyte;
 constexpr unsigned threads = 16;
-
-// False where a load would raise SIGBUS.
-bool populate(std::byte *address, size_t size) {
-    if (TEMP_FAILURE_RETRY(madvise(address, size, advise_populate_read)) == 0)
-        return true;
-    if (errno == ENOMEM)
-        fail_errno("cannot read %zu bytes into the page cache", size);
-    bool readable = errno == EINVAL; // an older kernel
-    for (size_t offset = 0; readable && offset < size; offset += base_page()) {
-        std::byte byte{};
-        readable = copy_from_view(&byte, address + offset, 1) == 1;
-    }
-    return readable;
-}
 
 Ref<umsh_memory> map(umsh_context &context, const Source &source, Extent extent,
                      const umsh_map_options &options) {
@@ -58,7 +41,7 @@ Ref<umsh_memory> map(umsh_context &context, const Source &source, Extent extent,
     Progress progress(options.progress, options.progress_data, extent.size());
     parallel_for((pages.size() + step - 1) / step, threads, [&](size_t index) {
         const Extent part{pages.begin + index * step, std::min(pages.begin + (index + 1) * step, pages.end)};
-        if (!populate(view->at(part.begin), part.size())) {
+        if (populate(view->at(part.begin), part.size(), Access::read) != Populated::all) {
             source.check_reaches(file, extent.end);
             fail(UMSH_SYSTEM_ERROR, "cannot read %s from byte %" PRIu64, source.path(), part.begin);
         }

@@ -16,6 +16,11 @@
 namespace umsh {
 namespace {
 
+// For madvise. Newer than the oldest supported headers.
+constexpr int advise_populate_read = 22;  // Linux 5.14
+constexpr int advise_populate_write = 23; // Linux 5.14
+constexpr int advise_collapse = 25;       // Linux 6.1
+
 // Long enough to pay for a thread, and short enough for prompt progress and cancellation.
 constexpr size_t page_step = 2 * huge_page;
 constexpr unsigned most_page_threads = 16;
@@ -44,19 +49,13 @@ void store_to_each_page(std::byte *address, size_t size) {
 }
 
 // Keeps the contents, and fails where a store would raise SIGBUS.
-void populate(std::byte *address, size_t size) {
-    while (madvise(address, size, advise_populate_write) != 0) {
-        if (errno == EINVAL) { // an older kernel, or a driver's mapping
-            for (size_t offset = 0; offset < size; offset += base_page()) {
-                volatile std::byte *byte = address + offset;
-                *byte = std::byte{*byte};
-            }
-            return;
-        }
-        if (errno == EFAULT)
-            fail(UMSH_OUT_OF_MEMORY, "the kernel has no pages of this kind left for %zu bytes", size);
-        if (errno != EINTR)
-            fail_errno("cannot fault %zu bytes in", size);
+void populate_for_writing(std::byte *address, size_t size) {
+    const Populated outcome = populate(address, size, Access::write);
+    if (outcome == Populated::not_all)
+        fail(UMSH_OUT_OF_MEMORY, "the kernel has no pages of this kind left for %zu bytes", size);
+    for (size_t offset = 0; outcome == Populated::drivers_mapping && offset < size; offset += base_page()) {
+        volatile std::byte *byte = address + offset;
+        *byte = std::byte{*byte};
     }
 }
 
@@ -154,8 +153,8 @@ std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
 
     if (request.prefill != nullptr)
         (*request.prefill)(pages->address);
-    fault_with(hugetlb || request.prefill != nullptr ? populate : store_to_each_page, pages->address,
-               pages->size, request.progress);
+    fault_with(hugetlb || request.prefill != nullptr ? populate_for_writing : store_to_each_page,
+               pages->address, pages->size, request.progress);
     // Tries harder where a fault found no huge page. The caller reads the outcome back.
     if (request.page_size == UMSH_PAGES_2M && !hugetlb)
         madvise(pages->address, pages->size, advise_collapse);
@@ -178,8 +177,19 @@ void advise_page_size(std::byte *address, size_t size, umsh_page_size page_size)
                 page_size == UMSH_PAGES_BASE ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
 }
 
+Populated populate(std::byte *address, size_t size, Access access) {
+    if (TEMP_FAILURE_RETRY(madvise(
+            address, size, access == Access::write ? advise_populate_write : advise_populate_read)) == 0)
+        return Populated::all;
+    if (errno == EINVAL)
+        return Populated::drivers_mapping;
+    if (errno != EFAULT && errno != EHWPOISON)
+        fail_errno("cannot fault %zu bytes in", size);
+    return Populated::not_all;
+}
+
 void fault_in(std::byte *address, size_t size, Progress *progress) {
-    fault_with(populate, address, size, progress);
+    fault_with(populate_for_writing, address, size, progress);
 }
 
 void fill_with_zeros(std::byte *address, size_t size) {

@@ -14,11 +14,6 @@ namespace umsh {
 constexpr size_t mebibyte = size_t{1} << 20U;
 constexpr size_t huge_page = 2 * mebibyte;
 
-// For madvise. Newer than the oldest supported headers.
-constexpr int advise_populate_read = 22;  // Linux 5.14
-constexpr int advise_populate_write = 23; // Linux 5.14
-constexpr int advise_collapse = 25;       // Linux 6.1
-
 // `unit` is a power of two.
 constexpr size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) & ~(unit - 1);
@@ -87,6 +82,16 @@ bool hugetlb_has(umsh_page_size page_size, size_t size);
 
 // Asks for transparent huge pages, or with UMSH_PAGES_BASE for none, in a range not yet faulted.
 void advise_page_size(std::byte *address, size_t size, umsh_page_size page_size);
+
+enum class Access { read, write };
+enum class Populated {
+    all,
+    not_all,         // a touch would have raised SIGBUS
+    drivers_mapping, // which the kernel neither populates nor pins
+};
+
+// Faults a range in, on this thread, without touching it.
+Populated populate(std::byte *address, size_t size, Access access);
 
 // Faults a writable range in, in parallel. Its contents stay as they are.
 void fault_in(std::byte *address, size_t size, Progress *progress);

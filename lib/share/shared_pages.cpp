@@ -105,17 +105,12 @@ bool fault_in_foreign(const Pages &pages) {
     if (const size_t absent = pages.dma_buf < 0 ? absent_bytes(pages) : 0; absent != 0)
         claim.emplace(absent);
     // Read faults map many resident pages at a time, but would give private memory only the zero page.
-    const int advice = claim && !pages.read_only ? advise_populate_write : advise_populate_read;
-    while (madvise(pages.address, pages.size, advice) != 0) {
-        if (errno == EINVAL)
-            return false;
-        if (errno == EFAULT) // a touch would have raised SIGBUS
-            fail(UMSH_INVALID_ARGUMENT,
-                 "some of the %zu bytes lie past the end of their file, or have no page", pages.size);
-        if (errno != EINTR)
-            fail_errno("cannot fault %zu bytes in", pages.size);
-    }
-    return true;
+    const Populated outcome =
+        populate(pages.address, pages.size, claim && !pages.read_only ? Access::write : Access::read);
+    if (outcome == Populated::not_all)
+        fail(UMSH_INVALID_ARGUMENT, "some of the %zu bytes lie past the end of their file, or have no page",
+             pages.size);
+    return outcome == Populated::all;
 }
 
 } // namespace umsh
