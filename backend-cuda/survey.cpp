@@ -144,7 +144,6 @@ DeviceFacts facts_of(CUdevice device, size_t ordinal) {
     facts.watchdog = has(device, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
     facts.native_atomics = has(device, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED);
     facts.host_page_tables = has(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES);
-    facts.concurrent_managed = has(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
     facts.kernel_protocols = facts.seq_cst_fences = facts.architecture >= first_scoped_architecture;
     return facts;
 }

@@ -177,7 +177,6 @@ void describe_routes(const Queries &device, Survey &survey) {
                                 "the device cannot import a dma-buf through cl_khr_external_memory");
     for (RouteFacts *route : {&buffer, &dma_buf}) {
         route->own_pages = route->needs_hand_over = true;
-        route->device_pointer = false;
         route->offset_alignment = sub_buffer_alignment;
     }
     // Intel's GPU runtime silently copies pages that it cannot pin for writing.

@@ -24,13 +24,12 @@ struct DeviceFacts {
     umsh_device_kind kind{};
     uint32_t vendor_id = 0;
     uint32_t pci_id = 0;
-    uint32_t architecture = 0;       // compute capability, or Intel's IP version
-    uint32_t driver_release = 0;     // of Intel's GPU runtime: 2540 for 25.40.x
-    bool watchdog = false;           // CUDA limits a kernel's run time
-    bool native_atomics = false;     // read-modify-writes are atomic against the CPU
-    bool host_page_tables = false;   // the device walks the CPU's page tables
-    bool concurrent_managed = false; // the CPU may touch managed memory while a kernel runs
-    bool kernel_protocols = false;   // the device headers build: 64-bit atomics, acquire and release
+    uint32_t architecture = 0;     // compute capability, or Intel's IP version
+    uint32_t driver_release = 0;   // of Intel's GPU runtime: 2540 for 25.40.x
+    bool watchdog = false;         // CUDA limits a kernel's run time
+    bool native_atomics = false;   // read-modify-writes are atomic against the CPU
+    bool host_page_tables = false; // the device walks the CPU's page tables
+    bool kernel_protocols = false; // the device headers build: 64-bit atomics, acquire and release
     bool seq_cst_fences = false;
 };
 
@@ -43,7 +42,6 @@ struct RouteFacts {
     bool needs_hand_over = false;  // the runtime maps or attaches at kernel boundaries
     bool hands_over_whole = false; // a hand-over moves all of a Mapping, so it can hold only one binding
     bool release_blocks = false;   // destroying a Mapping may wait for every running kernel
-    bool device_pointer = true;    // false where kernels get only a cl_mem
     bool uncached_flag = false;    // MapRequest::gpu_uncached reaches the runtime
     size_t granularity = 0;        // of a mapping's size, and of own pages' address
     size_t offset_alignment = 1;   // of the offsets that set_arg() takes
