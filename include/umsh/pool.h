@@ -20,8 +20,8 @@ typedef struct umsh_usage_report {
 
 /**
  * Fills the pool so that @p count bindings of @p size bytes with these @p options can be live at once without
- * a driver call. The pages stay until umsh_trim(), whatever the pool's limit, and also serve other binds with
- * the same options: a small one always, a large one if it is at least half as large.
+ * a driver call. The pages stay until umsh_trim(), whatever the pool's limit, and also serve binds of a
+ * similar size with the same options.
  *
  * Fails as umsh_bind() does, and with #UMSH_UNSUPPORTED for exportable pages. It then reserves nothing.
  */

@@ -241,13 +241,27 @@ void mutated_signals_give_only_errors(void ** /*state*/) {
     assert_true(refused > 20);
 }
 
+void one_thread_watches_all_that_is_attached_without_a_context(void ** /*state*/) {
+    const Signal original = make_signal(UMSH_TO_CPU);
+    const Descriptor exported = export_of(original.get());
+    const uint64_t before = own_status("Threads:");
+    std::vector<Signal> signals;
+    for (int fd = -1; signals.size() < 20;) {
+        signals.push_back(launch::make<umsh_signal>(umsh_signal_attach, nullptr, exported.get(), nullptr));
+        assert_ok(umsh_watch(signals.back().get(), 1, &fd));
+    }
+    assert_true(own_status("Threads:") <= before + 1);
+}
+
 } // namespace
 
 int run_attach_tests() {
-    const CMUnitTest tests[] = {leak_test(each_fault_is_named), leak_test(an_impossible_count_is_an_error),
+    const CMUnitTest tests[] = {leak_test(each_fault_is_named),
+                                leak_test(an_impossible_count_is_an_error),
                                 leak_test(a_header_rewritten_later_misleads_neither_side),
                                 leak_test(mutated_channels_give_only_errors),
-                                leak_test(mutated_signals_give_only_errors)};
+                                leak_test(mutated_signals_give_only_errors),
+                                leak_test(one_thread_watches_all_that_is_attached_without_a_context)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 
