@@ -12,8 +12,8 @@ struct Cost {
     double resident; // bytes that the process gains meanwhile
 };
 
-// `make()` returns the owner of all that it made, which `verify` checks, untimed. Each sample starts with an
-// empty pool and heap.
+// `make()` returns the owner of all that it made, which `verify` checks and may rearrange, untimed. Each
+// sample starts with an empty pool and heap.
 template <typename Make, typename Verify>
 Cost cost_of(const Row &row, size_t samples, const Make &make, const Verify &verify) {
     Samples making;

@@ -2,6 +2,7 @@
 // scale/...: many bindings, many control objects and large files, each beside a tenth as much.
 #include <algorithm>
 #include <cstring>
+#include <random>
 
 #include "bind/allocators.h"
 #include "control/resident.h"
@@ -27,7 +28,15 @@ void verify(const void *bytes, size_t size, size_t index) {
             "live allocations overlap");
 }
 
-// Filled allocations from the vendor, released in the order in which they were made, which suits PoCL best.
+enum class Release { in_order, shuffled };
+
+template <typename Live>
+void arrange(Live &live, Release order) {
+    if (order == Release::shuffled)
+        std::shuffle(live.begin(), live.end(), std::mt19937(1));
+}
+
+// Filled allocations from the vendor.
 class Allocations {
 public:
     Allocations(const Method &method, size_t count, const std::function<size_t(size_t)> &size_of)
@@ -55,13 +64,15 @@ Growth growth_to(size_t count, const CostOf &cost) {
     return {cost(count / 10), cost(count)};
 }
 
-void time_vendor(Row &row, size_t samples, size_t most, const std::function<size_t(size_t)> &size_of) {
+void time_vendor(Row &row, size_t samples, size_t most, Release order,
+                 const std::function<size_t(size_t)> &size_of) {
     const std::optional<Method> method = unwarmed_method(row);
     if (!method)
         return;
-    const auto verify_all = [](const Allocations &made) {
+    const auto verify_all = [&](Allocations &made) {
         for (size_t index = 0; index < made.live.size(); ++index)
             verify(made.live[index].first, made.live[index].second, index);
+        arrange(made.live, order);
     };
     record_baseline(row, method->name, growth_to(most, [&](size_t count) {
                         return cost_of(
@@ -69,7 +80,7 @@ void time_vendor(Row &row, size_t samples, size_t most, const std::function<size
                     }));
 }
 
-void bindings(Row &row) {
+void bindings(Row &row, Release order) {
     const size_t most = row.pick(100'000, 10'000);
     const size_t samples = row.pick(7, 1);
     const auto bind_all = [&](size_t count) {
@@ -80,16 +91,19 @@ void bindings(Row &row) {
         }
         return live;
     };
-    const auto verify_all = [](const std::vector<Memory> &live) {
+    const auto verify_all = [&](std::vector<Memory> &live) {
         for (size_t index = 0; index < live.size(); ++index)
             verify(launch::host<void>(live[index]), binding_size(index), index);
+        arrange(live, order);
     };
     row.note = "bind, fill and release " + std::to_string(most) + " of up to 2,000 bytes";
     record(row, growth_to(most, [&](size_t count) {
                return cost_of(
                    row, samples, [&] { return bind_all(count); }, verify_all);
            }));
-    time_vendor(row, samples, most, binding_size);
+    // PoCL searches a list from its oldest allocation, so that in another order it would take minutes.
+    if (row.on_cuda() || order == Release::in_order)
+        time_vendor(row, samples, most, order, binding_size);
 }
 
 // One control object of each kind.
@@ -153,7 +167,8 @@ void controls(Row &row) {
                return cost_of(
                    row, samples, [&] { return create_all(count); }, verify_all);
            }));
-    time_vendor(row, samples, most, [&](size_t index) { return sizes[index % sizes.size()]; });
+    time_vendor(row, samples, most, Release::in_order,
+                [&](size_t index) { return sizes[index % sizes.size()]; });
 }
 
 // A device may have a limit of its own, which is better found before the file is written.
@@ -204,7 +219,8 @@ void large_load(Row &row, size_t full) {
 }
 
 const Rows rows([] {
-    add("scale/bindings/100000", bindings);
+    add("scale/bindings/100000", [](Row &row) { bindings(row, Release::in_order); });
+    add("scale/bindings/100000/shuffled", [](Row &row) { bindings(row, Release::shuffled); });
     add("scale/controls/10000", controls);
     for (const size_t size : {2 * gib, 20 * gib})
         add("scale/load/" + size_name(size), [=](Row &row) { large_load(row, size); });
