@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "error.h"
+#include "first_sizes.h"
 
 namespace umsh {
 
@@ -39,24 +40,35 @@ inline size_t check_range(size_t offset, size_t length, size_t size) {
     return length;
 }
 
-void read_struct(void *ours, size_t our_size, const void *theirs, const char *name);
-void write_struct(void *theirs, const void *ours, size_t our_size, const char *name);
+struct StructSizes {
+    size_t first;
+    size_t ours;
+};
+
+template <typename Struct>
+constexpr StructSizes sizes_of() {
+    static_assert(std::has_unique_object_representations_v<Struct>, "padding could not become a field");
+    static_assert(umsh_first_size<Struct> != 0 && umsh_first_size<Struct> <= sizeof(Struct),
+                  "see first_sizes.h");
+    return {umsh_first_size<Struct>, sizeof(Struct)};
+}
+
+void read_struct(void *ours, StructSizes sizes, const void *theirs, const char *name);
+void write_struct(void *theirs, const void *ours, StructSizes sizes, const char *name);
 
 // Fields that the caller's version lacks read as zero; those that ours lacks must be zero.
 template <typename Options>
 Options read_options(const Options *theirs, const char *name = "options") {
-    static_assert(std::has_unique_object_representations_v<Options>, "padding could not become a field");
     Options ours{};
     if (theirs != nullptr)
-        read_struct(&ours, sizeof ours, theirs, name);
+        read_struct(&ours, sizes_of<Options>(), theirs, name);
     return ours;
 }
 
 // Fills as much as the caller's version has, and zeroes what ours lacks.
 template <typename Report>
 void write_report(Report *theirs, const Report &ours, const char *name = "report") {
-    static_assert(std::has_unique_object_representations_v<Report>, "padding could not become a field");
-    write_struct(&required(theirs, name), &ours, sizeof ours, name);
+    write_struct(&required(theirs, name), &ours, sizes_of<Report>(), name);
 }
 
 } // namespace umsh

@@ -107,10 +107,9 @@ void unknown_values_are_refused(void **) {
                  UMSH_INVALID_ARGUMENT, "cuda_context is set");
 }
 
-void options_may_be_short_or_long_but_not_dirty(void **) {
-    for (const size_t size : {size_t{0}, size_t{4}, sizeof(umsh_open_options) - 1, SIZE_MAX})
+void options_may_be_long_but_not_short_or_dirty(void **) {
+    for (const size_t size : {size_t{0}, size_t{4}, sizeof(void *), sizeof(umsh_open_options) - 1, SIZE_MAX})
         assert_fails(try_open({size}), UMSH_INVALID_ARGUMENT, "struct_size");
-    assert_ok(try_open({.struct_size = offsetof(umsh_open_options, log), .reserved = 1}));
 
     struct {
         umsh_open_options known;
@@ -129,10 +128,10 @@ void reports_fill_exactly_their_size(void **state) {
     assert_fails(umsh_context_info(context_of(state), &report.known), UMSH_INVALID_ARGUMENT, "struct_size");
 
     std::memset(&report, 'x', sizeof report);
-    report.known.struct_size = offsetof(umsh_device_report, name);
+    report.known.struct_size = sizeof report.known;
     assert_ok(umsh_context_info(context_of(state), &report.known));
     assert_string_equal(report.known.id, device_of(context_of(state)).id);
-    assert_int_equal(report.known.name[0], 'x');
+    assert_memory_equal(&report.newer, "xxxxxxxx", sizeof report.newer);
 
     report.known.struct_size = sizeof report;
     assert_ok(umsh_context_info(context_of(state), &report.known));
@@ -222,7 +221,7 @@ int run_open_tests() {
         cmocka_unit_test(an_index_past_the_end_is_no_device),
         cmocka_unit_test(null_arguments_are_named),
         cmocka_unit_test(unknown_values_are_refused),
-        cmocka_unit_test(options_may_be_short_or_long_but_not_dirty),
+        cmocka_unit_test(options_may_be_long_but_not_short_or_dirty),
         cmocka_unit_test(reports_fill_exactly_their_size),
         cmocka_unit_test(only_its_own_backend_gives_handles),
         cmocka_unit_test(the_log_names_the_device),

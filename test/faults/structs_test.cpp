@@ -6,6 +6,7 @@
 #include <dlpack/dlpack.h>
 #include <unistd.h>
 
+#include "first_sizes.h"
 #include "groups.h"
 
 namespace faults {
@@ -22,28 +23,28 @@ struct Row {
     const char *name;
     Bytes valid; // a whole struct
     Call call;
-    bool is_report = false;
-    size_t shortest = word; // that the call accepts
+    bool is_report;
+    size_t shortest; // that the call accepts
 };
 
 template <typename Struct, typename Use>
-Row options_row(const char *name, Struct valid, size_t shortest, Use use) {
+Row options_row(const char *name, Struct valid, Use use) {
     const auto *bytes = reinterpret_cast<const unsigned char *>(&valid);
     return {name, Bytes(bytes, bytes + sizeof valid),
-            [use](void *given) { return use(static_cast<Struct *>(given)); }, false, shortest};
+            [use](void *given) { return use(static_cast<Struct *>(given)); }, false, umsh_first_size<Struct>};
 }
 
 template <typename Struct, typename Use>
 Row report_row(const char *name, Use use) {
     return {name, Bytes(sizeof(Struct)), [use](void *given) { return use(static_cast<Struct *>(given)); },
-            true};
+            true, umsh_first_size<Struct>};
 }
 
 // In `call`, the struct is `given`.
 #define REPORT(Struct, call) report_row<Struct>(#Struct, [&](auto *given) { return call; })
-#define OPTIONS_FROM(Struct, valid, shortest, call)                                                          \
-    options_row<Struct>(#Struct, valid, shortest, [&](auto *given) { return call; })
-#define OPTIONS(Struct, call) OPTIONS_FROM(Struct, {}, word, call)
+#define OPTIONS_FROM(Struct, valid, call)                                                                    \
+    options_row<Struct>(#Struct, valid, [&](auto *given) { return call; })
+#define OPTIONS(Struct, call) OPTIONS_FROM(Struct, {}, call)
 
 // Makes an object and releases it.
 template <typename Owner, typename Create, typename... Arguments>
@@ -71,7 +72,8 @@ void expect(const Row &row, Bytes &bytes, umsh_status expected, const char *word
 }
 
 void check_absurd_sizes(const Row &row) {
-    for (const size_t size : {size_t{0}, word - 1, row.valid.size() - 1, size_t{1} << 20U, SIZE_MAX}) {
+    for (const size_t size :
+         {size_t{0}, word - 1, word, row.shortest - word, row.valid.size() - 1, size_t{1} << 20U, SIZE_MAX}) {
         Bytes bytes = sized(row, row.valid.size(), junk);
         std::memcpy(bytes.data(), &size, word);
         const Bytes before = bytes;
@@ -97,7 +99,7 @@ void check_options(const Row &row) {
 
 void check_report(const Row &row) {
     const size_t whole = row.valid.size();
-    for (size_t size = word; size <= whole + 2 * word; size += word) {
+    for (size_t size = row.shortest; size <= whole + 2 * word; size += word) {
         Bytes bytes = sized(row, size, junk);
         bytes.resize(size + word, junk);
         expect(row, bytes, UMSH_OK, "");
@@ -149,8 +151,8 @@ void every_struct_may_grow(const Model &model) {
         OPTIONS(umsh_attach_options, once<Channel>(umsh_channel_attach, nullptr, channel_fd, given)),
         OPTIONS(umsh_load_options, umsh_load_file(memory, 0, path, 0, 8, given)),
         OPTIONS(umsh_dlpack_options, once<Tensor>(umsh_dlpack_export, memory, given)),
-        OPTIONS_FROM(umsh_import_options, import, 2 * word, once<Memory>(umsh_import, context, given)),
-        OPTIONS_FROM(umsh_file_range, range, sizeof range, umsh_load_files(given, 1, nullptr)),
+        OPTIONS_FROM(umsh_import_options, import, once<Memory>(umsh_import, context, given)),
+        OPTIONS_FROM(umsh_file_range, range, umsh_load_files(given, 1, nullptr)),
         REPORT(umsh_device_report, umsh_device_info(0, given)),
         REPORT(umsh_device_report, umsh_context_info(context, given)),
         REPORT(umsh_binding_report, umsh_binding_info(memory, given)),
