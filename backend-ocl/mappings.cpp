@@ -232,7 +232,7 @@ public:
 private:
     static Buffer import_buffer(const Session &session, const MapRequest &request) {
         // The runtime takes over the descriptor, and reads 0 as none.
-        const int duplicate = fcntl(request.dma_buf, F_DUPFD_CLOEXEC, 1);
+        const int duplicate = fcntl(request.dma_buf, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         if (duplicate < 0)
             fail_errno("cannot duplicate the dma-buf's descriptor %d", request.dma_buf);
         const cl_mem_properties properties[] = {dma_buf_handle_type, static_cast<cl_ulong>(duplicate), 0};

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cerrno>
+#include <fcntl.h>
 #include <unistd.h>
 #include <utility>
 
@@ -10,7 +12,17 @@ namespace umsh {
 class Descriptor {
 public:
     Descriptor() = default;
-    explicit Descriptor(int owned) : number_(owned) {}
+
+    // It moves off the number of a closed standard stream, or the program's output would land in it.
+    explicit Descriptor(int owned) : number_(owned) {
+        if (owned < 0 || owned > STDERR_FILENO)
+            return;
+        number_ = fcntl(owned, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        const int cause = errno;
+        close(owned);
+        errno = cause;
+    }
+
     Descriptor(Descriptor &&other) noexcept : number_(other.leak()) {}
     Descriptor &operator=(Descriptor other) noexcept {
         std::swap(number_, other.number_);

@@ -2,7 +2,6 @@
 #include "watch.h"
 
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <umsh/device/channel_protocol.h>
 #include <umsh/device/mutex_protocol.h>
@@ -72,20 +71,20 @@ bool cannot_succeed(const Control &control, uint64_t now) {
 } // namespace
 
 Watch::~Watch() {
-    if (event_ < 0)
-        return;
-    control_.context().watcher->remove(this);
-    close(event_);
+    if (event_)
+        control_.context().watcher->remove(this);
 }
 
 int Watch::arm(uint64_t value) {
     const std::lock_guard lock(arming_);
-    if (event_ < 0 && (event_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+    if (!event_)
+        event_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    if (!event_)
         fail_errno("cannot create a descriptor to watch");
     Watcher &watcher = *control_.context().watcher;
     watcher.remove(this);
     eventfd_t drained = 0;
-    eventfd_read(event_, &drained);
+    eventfd_read(event_.get(), &drained);
 
     auto keep_watching = [this, value, next_check_ns = uint64_t{0}]() mutable {
         bool ready = need_not_wait(control_, value);
@@ -94,12 +93,12 @@ int Watch::arm(uint64_t value) {
             next_check_ns = now + liveness_gap_ns;
         }
         if (ready)
-            eventfd_write(event_, 1);
+            eventfd_write(event_.get(), 1);
         return !ready;
     };
     if (keep_watching())
         watcher.add(this, keep_watching);
-    return event_;
+    return event_.get();
 }
 
 } // namespace umsh

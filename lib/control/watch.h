@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <mutex>
 
+#include "descriptor.h"
+
 namespace umsh {
 
 class Control;
@@ -22,7 +24,7 @@ public:
 private:
     const Control &control_;
     std::mutex arming_;
-    int event_ = -1;
+    Descriptor event_;
 };
 
 } // namespace umsh

@@ -111,12 +111,31 @@ void what_cannot_be_exported_is_refused(void ** /*state*/) {
         assert_fails(try_bind(page, {.exportable = UMSH_EXPORT_DMA_BUF}), UMSH_UNSUPPORTED, "/dev/udmabuf");
 }
 
+// Otherwise the program's next print would land in shared memory.
+void nothing_takes_the_place_of_a_closed_standard_stream(void ** /*state*/) {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        std::fflush(nullptr);
+        const Descriptor saved(dup(stream));
+        close(stream);
+        const Memory memory = bind(page, UMSH_EXPORT_MEMFD);
+        const Channel channel = make_channel(UMSH_TO_CPU);
+        int watched = -1;
+        const umsh_status status = umsh_watch(channel.get(), 0, &watched);
+        const bool taken = fcntl(stream, F_GETFD) >= 0;
+        dup2(saved.get(), stream);
+        assert_ok(status);
+        assert_false(taken);
+    }
+}
+
 } // namespace
 
 int run_export_tests() {
-    const CMUnitTest tests[] = {leak_test(the_memfd_is_the_binding_and_outlives_it),
+    const CMUnitTest tests[] = {leak_test(nothing_takes_the_place_of_a_closed_standard_stream),
+                                leak_test(the_memfd_is_the_binding_and_outlives_it),
                                 leak_test(no_old_data_is_revealed_and_no_later_data_either),
-                                leak_test(a_peer_can_neither_resize_nor_seal_it), leak_test(options_are_met),
+                                leak_test(a_peer_can_neither_resize_nor_seal_it),
+                                leak_test(options_are_met),
                                 leak_test(what_cannot_be_exported_is_refused)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
