@@ -64,7 +64,7 @@ UMSH_API umsh_status umsh_channel_info(const umsh_channel *channel, umsh_channel
 /**
  * Ends the stream for good; the handle stays. What was sent can still be received; after it, receivers get
  * #UMSH_CLOSED. Senders get #UMSH_CLOSED at once if their own side closed, and otherwise when they next look
- * for room.
+ * for room; what they send until then can be received too.
  */
 UMSH_API umsh_status umsh_channel_close(umsh_channel *channel);
 

@@ -48,7 +48,7 @@ typedef struct umsh_file_range {
     size_t offset;        /**< Where in the binding the bytes go. */
     const char *path;     /**< The file. */
     uint64_t file_offset; /**< Where in the file they begin. */
-    size_t length;        /**< How many, or #UMSH_WHOLE for the rest of the file. */
+    size_t length;        /**< How many, or #UMSH_WHOLE for the rest of the file. 0 is none. */
 } umsh_file_range;
 
 /** Options of umsh_map_file(). */

@@ -72,6 +72,9 @@ Ref<umsh_memory> bind_and_load(umsh_context &context, size_t size, const umsh_bi
         end = std::max(end, range.offset + check_range(range.offset, range.extent.size(), size));
     }
     refuse_overlaps(ranges, [](const Range &range) { return range.offset; });
+    if (size == UMSH_WHOLE && end == 0)
+        fail(UMSH_INVALID_ARGUMENT, "there is nothing to load%s%s, and a binding has at least 1 byte",
+             ranges.empty() ? "" : " from ", ranges.empty() ? "" : ranges[0].source.path());
 
     const auto load_at = [&](std::byte *host, const umsh_memory *bound) {
         for (Range &range : ranges) {

@@ -86,7 +86,7 @@ umsh_descriptor read_descriptor(int memfd, uint32_t kind) {
         fail(UMSH_BAD_LAYOUT, "the memfd is truncated: its %" PRIu64 " bytes give no header", facts.size);
     if (TEMP_FAILURE_RETRY(pread(memfd, &found, sizeof found, 0)) < 0)
         fail_errno("cannot read the memfd's header");
-    if (found.version != UMSH_LAYOUT_VERSION)
+    if (found.version != UMSH_LAYOUT_VERSION && found.kind == kind)
         fail(UMSH_BAD_LAYOUT, "the memfd has layout version %u, but this library has %u", found.version,
              UMSH_LAYOUT_VERSION);
     if (found.kind != kind)
