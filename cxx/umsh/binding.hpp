@@ -37,11 +37,14 @@ struct Purpose {
     Access access{};       ///< Default: streamed once.
 };
 
-/**
- * Told how many bytes are done, by one thread at a time. It returns true to go on, and false to cancel the
- * call. An exception from it fails the call with Status::system_error.
- */
-using Progress = std::function<bool(uint64_t done, uint64_t total)>;
+/** A #Progress function's answer. */
+enum class Next {
+    proceed, ///< The call goes on.
+    cancel   ///< It fails with Status::cancelled.
+};
+
+/** Told how many bytes are done, by one thread at a time. An exception from it fails the call with Status::system_error. */
+using Progress = std::function<Next(uint64_t done, uint64_t total)>;
 
 /** Options of Memory::bind(). What is asked for explicitly is met or refused. */
 struct BindOptions {
@@ -115,7 +118,7 @@ void set_progress(COptions &c, const Progress &progress) noexcept {
     if (!progress)
         return;
     c.progress = [](void *function, uint64_t done, uint64_t total) {
-        return (*static_cast<const Progress *>(function))(done, total) ? 0 : 1;
+        return (*static_cast<const Progress *>(function))(done, total) == Next::proceed ? 0 : 1;
     };
     c.progress_data = const_cast<Progress *>(&progress);
 }

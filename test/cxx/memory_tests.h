@@ -92,10 +92,10 @@ inline void options_and_reports_get_through(void **state) {
 
 inline void progress_can_cancel(void **state) {
     BindOptions options;
-    options.progress = [](uint64_t, uint64_t) { return false; };
+    options.progress = [](uint64_t, uint64_t) { return Next::cancel; };
     assert_refused(Memory::bind(device(state), 256 * page, options), cancelled, "");
 #ifdef __cpp_exceptions
-    options.progress = [](uint64_t, uint64_t) -> bool { throw std::runtime_error("from the callback"); };
+    options.progress = [](uint64_t, uint64_t) -> Next { throw std::runtime_error("from the callback"); };
     assert_refused(Memory::bind(device(state), 256 * page, options), system_error, "from the callback");
 #endif
 }
@@ -160,7 +160,11 @@ inline void files_load_and_map(void **state) {
     LoadReport report;
     uint64_t total = 0;
     const LoadOptions options{LoadMethod::mapped, 1,
-                              [&](uint64_t, uint64_t all) { return (total = all) != 0; }, &report};
+                              [&](uint64_t, uint64_t all) {
+                                  total = all;
+                                  return Next::proceed;
+                              },
+                              &report};
     const Memory memory =
         *bind_files(device(state), {{nullptr, 0, path}, {nullptr, 8, path, 6}}, whole, {}, options);
     assert_true(text_of(memory) == "abcdefghgh");
@@ -170,7 +174,7 @@ inline void files_load_and_map(void **state) {
     assert_true(text_of(memory) == "aefdefgabc" && report.mapped_bytes == 3);
     assert_refused(load_file(memory, 0, path + "/absent"), system_error, "absent");
 #ifdef __cpp_exceptions
-    const Progress throwing = [](uint64_t, uint64_t) -> bool {
+    const Progress throwing = [](uint64_t, uint64_t) -> Next {
         throw std::runtime_error("from the callback");
     };
     assert_refused(load_file(memory, 0, path, 0, whole, {{}, 0, throwing}), system_error,
