@@ -43,7 +43,8 @@ enum class Next {
     cancel   ///< It fails with Status::cancelled.
 };
 
-/** Told how many bytes are done, by one thread at a time. An exception from it fails the call with Status::system_error. */
+/** Told how many bytes are done, by one thread at a time. An exception from it fails the call with
+ * Status::system_error. */
 using Progress = std::function<Next(uint64_t done, uint64_t total)>;
 
 /** Options of Memory::bind(). What is asked for explicitly is met or refused. */

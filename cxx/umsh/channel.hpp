@@ -84,7 +84,8 @@ public:
 
     /**
      * Attaches to an exported channel: umsh_channel_attach(). An empty @p context stands for no device. Fails
-     * with Status::invalid_argument if the size or the direction of its messages does not fit this type.
+     * with Status::invalid_argument if the size or the direction of its messages does not fit this type; to
+     * the others, that is a peer that came and went.
      */
     static Result<End> attach(const Context &context, int fd, const AttachOptions &options = {}) {
         const umsh_attach_options c = detail::c_options(options);

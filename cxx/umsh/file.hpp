@@ -70,6 +70,20 @@ inline umsh_map_options c_options(const MapOptions &options) noexcept {
     return c;
 }
 
+// C would take such a path for a shorter one, and so read another file.
+inline Result<> check_path(const std::string &path) noexcept {
+    if (path.find('\0') != std::string::npos)
+        return refuse(Status::invalid_argument, "a path has a null character after \"%s\"", path.c_str());
+    return {};
+}
+
+inline Result<> check_paths(const std::vector<FileRange> &ranges) noexcept {
+    for (const FileRange &range : ranges)
+        if (Result<> checked = check_path(range.path); !checked)
+            return checked;
+    return {};
+}
+
 inline std::vector<umsh_file_range> c_ranges(const std::vector<FileRange> &ranges) {
     std::vector<umsh_file_range> all;
     all.reserve(ranges.size());
@@ -101,6 +115,8 @@ auto run_load(const LoadOptions &options, Load load) {
 /** Reads @p length bytes at @p file_offset of a file to @p offset in a binding: umsh_load_file(). */
 inline Result<> load_file(const Memory &memory, size_t offset, const std::string &path,
                           uint64_t file_offset = 0, size_t length = whole, const LoadOptions &options = {}) {
+    if (Result<> checked = detail::check_path(path); !checked)
+        return std::move(checked).error();
     return detail::run_load(options, [&](const umsh_load_options *c) {
         return Result<>(umsh_load_file(memory.get(), offset, path.c_str(), file_offset, length, c));
     });
@@ -108,6 +124,8 @@ inline Result<> load_file(const Memory &memory, size_t offset, const std::string
 
 /** Like load_file(), for @p ranges that are read in parallel: umsh_load_files(). */
 inline Result<> load_files(const std::vector<FileRange> &ranges, const LoadOptions &options = {}) {
+    if (Result<> checked = detail::check_paths(ranges); !checked)
+        return std::move(checked).error();
     return detail::run_load(options, [&](const umsh_load_options *c) {
         return Result<>(umsh_load_files(detail::c_ranges(ranges).data(), ranges.size(), c));
     });
@@ -117,6 +135,8 @@ inline Result<> load_files(const std::vector<FileRange> &ranges, const LoadOptio
 inline Result<Memory> bind_files(const Context &context, const std::vector<FileRange> &ranges,
                                  size_t size = whole, const BindOptions &bind_options = {},
                                  const LoadOptions &load_options = {}) {
+    if (Result<> checked = detail::check_paths(ranges); !checked)
+        return std::move(checked).error();
     const umsh_bind_options bind = detail::c_options(bind_options);
     return detail::run_load(load_options, [&](const umsh_load_options *load) {
         return detail::create<Memory>(umsh_bind_files, context.get(), size, &bind,
@@ -127,6 +147,8 @@ inline Result<Memory> bind_files(const Context &context, const std::vector<FileR
 /** Makes a read-only binding of a file's own pages, with no copy: umsh_map_file(). */
 inline Result<Memory> map_file(const Context &context, const std::string &path, uint64_t file_offset = 0,
                                size_t length = whole, const MapOptions &options = {}) {
+    if (Result<> checked = detail::check_path(path); !checked)
+        return std::move(checked).error();
     const umsh_map_options c = detail::c_options(options);
     return detail::create<Memory>(umsh_map_file, context.get(), path.c_str(), file_offset, length, &c);
 }

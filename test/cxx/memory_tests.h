@@ -173,6 +173,11 @@ inline void files_load_and_map(void **state) {
     assert_succeeds(load_files({{&memory, 7, path, 0, 3}}, options));
     assert_true(text_of(memory) == "aefdefgabc" && report.mapped_bytes == 3);
     assert_refused(load_file(memory, 0, path + "/absent"), system_error, "absent");
+    const std::string cut_short = path + '\0' + "more";
+    assert_refused(load_file(memory, 0, cut_short), invalid_argument, "null character");
+    assert_refused(load_files({{&memory, 0, cut_short}}), invalid_argument, "null character");
+    assert_refused(bind_files(device(state), {{nullptr, 0, cut_short}}), invalid_argument, "null character");
+    assert_refused(map_file(device(state), cut_short), invalid_argument, "null character");
 #ifdef __cpp_exceptions
     const Progress throwing = [](uint64_t, uint64_t) -> Next {
         throw std::runtime_error("from the callback");
