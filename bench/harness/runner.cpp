@@ -56,7 +56,7 @@ std::vector<Entry> select(const std::vector<std::string> &prefixes) {
     for (const std::string &prefix : prefixes)
         if (std::none_of(rows.begin(), rows.end(),
                          [&](const Entry &row) { return row.name.starts_with(prefix); }))
-            throw std::runtime_error("no row begins with \"" + prefix + "\"; --list names them");
+            throw std::invalid_argument("no row begins with \"" + prefix + "\"; --list names them");
     std::erase_if(rows, [&](const Entry &row) {
         const auto selects = [&](const std::string &prefix) { return row.name.starts_with(prefix); };
         return !prefixes.empty() && std::none_of(prefixes.begin(), prefixes.end(), selects);

@@ -171,5 +171,5 @@ int main(int argc, char **argv) try {
     return EXIT_SUCCESS;
 } catch (const std::exception &error) {
     std::fprintf(stderr, "umsh-bench: %s\n", error.what());
-    return EXIT_FAILURE;
+    return dynamic_cast<const std::invalid_argument *>(&error) != nullptr ? tool::exit_usage : EXIT_FAILURE;
 }

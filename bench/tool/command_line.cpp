@@ -36,7 +36,7 @@ BenchOptions parse_bench(int argc, char **argv) {
     BenchOptions options;
     CLI::App app("Times libumsh beside the vendor's own methods, and checks the data.", "umsh-bench");
     add_common(app, options);
-    app.add_flag("--list", options.list, "Name the rows without running them");
+    app.add_flag("--list", options.list, "Name the rows without running them")->excludes("--json");
     app.add_option("PREFIX", options.prefixes, "Run only the rows whose names begin with one of these");
     app.add_option_function<std::string>("--time-start",
                                          [&](const std::string &name) { options.time_start = name; })

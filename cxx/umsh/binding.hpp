@@ -37,7 +37,7 @@ struct Purpose {
     Access access{};       ///< Default: streamed once.
 };
 
-/** A #Progress function's answer. */
+/** A progress function's answer. */
 enum class Next {
     proceed, ///< The call goes on.
     cancel   ///< It fails with Status::cancelled.

@@ -31,7 +31,7 @@ class Tools(unittest.TestCase):
     def test_mistakes_are_named(self):
         for tool in (PROBE, BENCH):
             self.assertIn("--frobnicate", self.run_tool(tool, "--frobnicate", status=2).stderr)
-        self.assertIn("nothing/", self.run_tool(BENCH, "open", "nothing/", status=1).stderr)
+        self.assertIn("nothing/", self.run_tool(BENCH, "open", "nothing/", status=2).stderr)
         self.assertIn("opencl:99", self.run_tool(BENCH, "--device", "opencl:99", status=1).stderr)
 
     def test_a_report_that_is_lost_fails(self):
