@@ -16,7 +16,7 @@
  * - Any thread may make any call on any handle, at the same time as others, until the handle is released. Its
  *   release must not overlap another call on it.
  * - The bytes in a binding are not locked. Order accesses to them with hand-overs or control objects.
- * - No call may be the target of `pthread_cancel`, which would abort the process. End a wait with
+ * - Do not cancel a thread that is inside a call: the process would abort. End a wait with
  *   umsh_cancel(), and a load with its progress callback.
  * - In a forked child, inherited handles give #UMSH_FORKED, and releasing them does nothing.
  *
