@@ -33,7 +33,6 @@ struct ProbeOptions : CommonOptions {
     bool self_test = false;
 };
 
-
 // Both end the program on --help, --version or a mistake.
 BenchOptions parse_bench(int argc, char **argv);
 ProbeOptions parse_probe(int argc, char **argv);
