@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 
 #include "backend.h"
 #include "budget.h"
@@ -36,10 +36,7 @@ struct Block;
 struct Span;
 using Blocks = std::list<Block>; // so that moving a block between lists allocates nothing
 
-struct ByFit {
-    bool operator()(const Span *left, const Span *right) const;
-};
-using FreeSpans = std::set<Span *, ByFit>;
+using SpansBySize = std::map<std::pair<uint64_t, size_t>, Span *>; // by kind and size
 
 struct Span {
     static constexpr uint64_t foreign = 0; // the kind of pages from elsewhere, which are never reused
@@ -54,7 +51,13 @@ struct Span {
     uint32_t holders = 0; // its binding, and each fence that it waits for; 0 while it is free
     std::list<Span>::iterator position{};
     Span *next_parked = nullptr;
-    FreeSpans::node_type entry{}; // kept while it is held, so that freeing it allocates nothing
+
+    // FreeSpans'.
+    bool listed = false;
+    Span *previous_free = nullptr;
+    Span *next_free = nullptr;
+    SpansBySize::node_type
+        entry{}; // in case it comes first of its size, so that freeing it allocates nothing
 };
 
 enum class Shelf : uint8_t { in_use, kept, surplus, surplus_blocking };

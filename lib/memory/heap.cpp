@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "heap.h"
 
-#include <tuple>
-
 namespace umsh {
 namespace {
 
@@ -15,29 +13,19 @@ std::list<Span> make_span(Block &block, uint64_t kind, size_t offset, size_t siz
     std::list<Span> made;
     Span &span = made.emplace_back(Span{&block, kind, offset, size});
     span.position = made.begin();
-    FreeSpans entries;
-    span.entry = entries.extract(entries.insert(&span).first);
+    FreeSpans::prepare(span);
     return made;
 }
 
 } // namespace
 
-bool ByFit::operator()(const Span *left, const Span *right) const {
-    return std::tie(left->kind, left->size, left->block, left->offset) <
-           std::tie(right->kind, right->size, right->block, right->offset);
-}
-
 Span *Heap::take(const Order &order) {
-    Span wanted{nullptr, order.kind, 0, order.span_size};
-    const auto found = free_.lower_bound(&wanted);
-    if (found == free_.end() || (*found)->kind != order.kind)
+    Span *span = free_.best_fit(order.kind, order.span_size);
+    if (span == nullptr || (!order.shared && span->size / 2 > order.span_size))
         return nullptr;
-    Span &span = **found;
-    if (!order.shared && span.size / 2 > order.span_size)
-        return nullptr;
-    std::list<Span> rest = remainder(span, order.span_size);
-    span.entry = free_.extract(found);
-    return hold(span, rest);
+    std::list<Span> rest = remainder(*span, order.span_size);
+    free_.erase(*span);
+    return hold(*span, rest);
 }
 
 Span *Heap::add(Blocks &fresh, uint64_t kind, size_t size) {
@@ -64,7 +52,7 @@ std::list<Span> Heap::remainder(const Span &span, size_t size) {
 Span *Heap::hold(Span &span, std::list<Span> &rest) noexcept {
     if (!rest.empty()) {
         span.size -= rest.front().size;
-        free_.insert(std::move(rest.front().entry));
+        free_.insert(rest.front());
         span.block->spans.splice(std::next(span.position), rest);
     }
     span.holders = 1;
@@ -82,7 +70,7 @@ void Heap::give_back(Span &span) noexcept {
     const auto absorb = [&](std::list<Span>::iterator neighbour) {
         if (neighbour->holders != 0)
             return;
-        free_.erase(&*neighbour);
+        free_.erase(*neighbour);
         span.offset = std::min(span.offset, neighbour->offset);
         span.size += neighbour->size;
         block.spans.erase(neighbour);
@@ -92,7 +80,7 @@ void Heap::give_back(Span &span) noexcept {
     if (std::next(span.position) != block.spans.end())
         absorb(std::next(span.position));
     if (block.reusable)
-        free_.insert(std::move(span.entry));
+        free_.insert(span);
     if (empty(block))
         shelve_empty(block);
 }
@@ -125,8 +113,8 @@ Blocks Heap::remove(Shelf surplus) noexcept {
     if (blocks_on(surplus).empty())
         return removed;
     Block &block = blocks_on(surplus).front();
-    if (block.reusable)
-        free_.erase(&block.spans.front());
+    if (!block.spans.empty())
+        free_.erase(block.spans.front());
     bytes_[static_cast<size_t>(surplus)] -= block.size;
     removed.splice(removed.end(), blocks_on(surplus), block.position);
     return removed;

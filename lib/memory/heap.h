@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "block.h"
+#include "free_spans.h"
 
 namespace umsh {
 

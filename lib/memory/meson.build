@@ -3,6 +3,7 @@ lib_sources += files(
   'block.cpp',
   'budget.cpp',
   'depot.cpp',
+  'free_spans.cpp',
   'hand_over.cpp',
   'heap.cpp',
   'page_facts.cpp',
