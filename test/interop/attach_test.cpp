@@ -64,7 +64,7 @@ void each_fault_is_named(void ** /*state*/) {
     assert_fails(try_attach(Descriptor()), UMSH_INVALID_ARGUMENT, "not an open descriptor");
     assert_fails(try_attach(export_of(make_signal(UMSH_TO_GPU).get())), UMSH_BAD_LAYOUT, "holds no channel");
     assert_fails(try_attach(export_of(bind(page, UMSH_EXPORT_MEMFD).get())), UMSH_BAD_LAYOUT,
-                 "layout version 0");
+                 "holds no channel");
     umsh_signal *signal = nullptr;
     assert_fails(umsh_signal_attach(nullptr, memfd_of(sound).get(), nullptr, &signal), UMSH_BAD_LAYOUT,
                  "holds no signal");
