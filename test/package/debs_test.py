@@ -3,6 +3,7 @@
 
 import re
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from consumers import Consumers
@@ -26,6 +27,11 @@ class Debs(Consumers, unittest.TestCase):
             UMSH_MESON_OPTIONS=" ".join(["-Dunity=on", "-Dunity_size=999", f"-D{ONLY_PTX}", "-Dwerror=true"]),
         )
         cls.debs = {deb.name.partition("_")[0]: deb for deb in user.home.glob("*.deb")}
+        # It takes as long as all the other cases together.
+        background = ThreadPoolExecutor()
+        cls.addClassCleanup(background.shutdown)
+        cls.lintian = background.submit(user.attempt, "lintian", "--fail-on", "error", *cls.debs.values())
+
         cls.root = user.home / "root"
         for deb in cls.debs.values():
             user.run("dpkg-deb", "--extract", deb, cls.root)
@@ -39,9 +45,6 @@ class Debs(Consumers, unittest.TestCase):
         versions = {name: deb.name.split("_")[1] for name, deb in self.debs.items()}
         names = ["libumsh1", "libumsh-dev", "umsh-tools", "umsh-dkms", "libumsh-doc"]
         self.assertEqual(versions, dict.fromkeys(names, self.version))
-
-    def test_lintian_finds_no_error(self):
-        print(self.user.run("lintian", "--fail-on", "error", *self.debs.values()))
 
     def test_symbols_file_lists_the_exports(self):
         listed = self.user.run("dpkg-deb", "--info", self.debs["libumsh1"], "symbols")
@@ -75,6 +78,10 @@ class Debs(Consumers, unittest.TestCase):
     def test_manual_is_packed(self):
         for file in ("html/index.html", "examples/serve_opencl.c"):
             self.assertTrue((self.prefix / "share/doc/libumsh-dev" / file).is_file(), file)
+
+    def test_when_lintian_ends_it_has_found_no_error(self):
+        result = self.lintian.result()
+        self.assertEqual(result.returncode, 0, result.stdout)
 
 
 if __name__ == "__main__":

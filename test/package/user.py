@@ -79,7 +79,7 @@ class User:
             text=True,
             **self.identity,
         )
-        print(f"{time.monotonic() - start:6.1f} s:", *command)
+        print(f"{time.monotonic() - start:6.1f} s: {' '.join(map(str, command))}\n", end="")
         return result
 
     def run(self, *command, **settings):
@@ -96,7 +96,7 @@ class CmockaLines(unittest.TextTestResult):
         super().startTest(test)
         self.name = test.id().rpartition(".test_")[2]
         self.verdict = "FAILED"
-        print("[ RUN      ]", self.name)
+        print(f"[ RUN      ] {self.name}\n", end="")  # in one piece, since threads print too
 
     def addSuccess(self, test):
         self.verdict = "OK"
@@ -107,7 +107,7 @@ class CmockaLines(unittest.TextTestResult):
 
     def stopTest(self, test):
         super().stopTest(test)
-        print(f"[ {self.verdict:>8} ]", self.name)
+        print(f"[ {self.verdict:>8} ] {self.name}\n", end="")
 
 
 def main():
