@@ -13,7 +13,7 @@ export UMSH_EXPECTED_SKIPS=$root/.ci/expected-skips
 # GPU architectures, which the stage `emitted` compiles.
 # shellcheck disable=SC2120 # Most stages add no option.
 configure_strictly() {
-    configure "$build" -Dwerror=true -Ddebug=false -Dopencl=enabled -Dgpu_architectures=90 "$@"
+    configure "$build" -Dwerror=true -Ddebug=false -Dopencl=enabled -Dgpu_architectures=90 -Dunity_library=true "$@"
 }
 
 # require_device DIRECTORY WORDS: fails unless opencl:0, which the tests use, opens and its report has WORDS.
@@ -32,6 +32,6 @@ run_sanitized() {
     local directory=$build/$1 sanitizers=$2
     shift 2
     configure "$directory" "-Db_sanitize=$sanitizers" -Doptimization=1 -Ddebug=false -Dcpp_args=-g1 \
-        -Dcuda=disabled -Dopencl=enabled -Dbench=false -Dexamples=false
+        -Dcuda=disabled -Dopencl=enabled -Dbench=false -Dexamples=false -Dunity_library=true
     run_tests "$directory" --no-suite slow --no-suite unsanitized --no-suite model --timeout-multiplier 4 "$@"
 }

@@ -1,1 +1,1 @@
-lib_sources += files('backends.cpp', 'mapping.cpp', 'open.cpp', 'runtimes.cpp', 'scratch.cpp', 'self_test.cpp')
+lib_sources += files('mapping.cpp', 'open.cpp', 'runtimes.cpp', 'scratch.cpp', 'self_test.cpp')

@@ -33,12 +33,6 @@ constexpr RouteCheck device_busy{.backing_method = "not tested: the application'
                                  .provisional = true};
 constexpr RouteCheck no_scratch{.backing_method = "not tested: the library has no dma-buf of its own"};
 
-struct Record {
-    std::unique_ptr<Scratch> scratch;
-    std::optional<RouteCheck> result;
-    std::optional<RouteCheck> provisional; // from a machine too loaded for the live test
-};
-
 // The tests of one route. Each gives up by throwing Busy.
 class Examination {
 public:
@@ -148,6 +142,12 @@ private:
 } // namespace
 
 struct SelfTest::State {
+    struct Record {
+        std::unique_ptr<Scratch> scratch;
+        std::optional<RouteCheck> result;
+        std::optional<RouteCheck> provisional; // from a machine too loaded for the live test
+    };
+
     std::mutex mutex;
     std::map<std::tuple<umsh_route, bool, umsh_cpu_cache>, Record> records;
     bool launched_before = false;
@@ -174,7 +174,7 @@ const RouteCheck &check_route(umsh_context &context, umsh_route route, bool gpu_
 
     SelfTest::State &state = *context.self_test.state;
     const std::lock_guard lock(state.mutex);
-    Record &record = state.records[{route, gpu_uncached, cpu_cache}];
+    SelfTest::State::Record &record = state.records[{route, gpu_uncached, cpu_cache}];
     if (record.result)
         return *record.result;
     if (!context.device->load_self_test() ||

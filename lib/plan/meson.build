@@ -1,7 +1,7 @@
-platform_source = files('platform.cpp')
-lib_sources += platform_source + files(
+lib_sources += files(
   'names.cpp',
   'plan.cpp',
+  'platform.cpp',
   'request.cpp',
   'route_choice.cpp',
 )

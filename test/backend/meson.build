@@ -3,8 +3,6 @@ if get_option('platform') not in ['auto', 'generic-opencl']
   subdir_done()
 endif
 
-# From an archive the linker takes only what is missing, which leaves out the library's own table of backends.
-library_objects = static_library('library-objects', objects: libumsh.extract_all_objects(recursive: true))
 test(
   'new-backend',
   executable(
@@ -12,8 +10,8 @@ test(
     'backend.cpp',
     'backend_test.cpp',
     include_directories: [public_include, lib_include, '../support'],
-    link_with: library_objects,
-    dependencies: [cmocka, threads],
+    objects: libumsh.extract_all_objects(recursive: false), # All but its table of backends.
+    dependencies: [cmocka, lib_dependencies],
     override_options: ['optimization=0'],
   ),
   # ThreadSanitizer cannot follow the self-test's fences.

@@ -10,7 +10,9 @@ test(
   executable(
     'test-platform-detection',
     'platform_test.cpp',
-    objects: libumsh.extract_objects('error.cpp', platform_source),
+    '../../lib/error.cpp',
+    '../../lib/plan/platform.cpp',
+    cpp_args: lib_args,
     include_directories: lib_include,
     dependencies: test_dep,
   ),
@@ -24,7 +26,7 @@ test(
   executable(
     'test-cpu-caches',
     'arch_test.cpp',
-    objects: libumsh.extract_objects(arch_sources),
+    arch_sources,
     cpp_args: can_single_step ? '-DCAN_SINGLE_STEP' : [],
     include_directories: lib_include,
     dependencies: test_dep,
