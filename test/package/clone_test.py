@@ -41,7 +41,7 @@ class Clone(Consumers, unittest.TestCase):
         built = [
             target["name"] for target in self.targets if target["type"] != "custom" or target["installed"]
         ]
-        self.assertCountEqual(built, ["umsh", "parent-c", "parent-cxx"])
+        self.assertCountEqual(built, ["umsh", "backend-table", "parent-c", "parent-cxx"])
         self.assertEqual(self.tests, [])
 
 
