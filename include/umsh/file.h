@@ -94,6 +94,7 @@ UMSH_API umsh_status umsh_bind_files(umsh_context *context, size_t size,
  *
  * Fails with #UMSH_UNSUPPORTED where the device cannot take read-only pages or would copy them, or where
  * kernels get a `cl_mem` and @p file_offset is not aligned for one; a multiple of the page size always is.
+ * Like umsh_bind(), it frees the pool before it runs out of memory, which may wait for running kernels.
  * The range must not be empty, and counts against the budget.
  */
 UMSH_API umsh_status umsh_map_file(umsh_context *context, const char *path, uint64_t file_offset,
