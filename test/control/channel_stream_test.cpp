@@ -192,6 +192,32 @@ void any_channel_relays_any_bytes(void **state) {
     assert_true(interruptions > 0);
 }
 
+void a_kernel_touches_only_the_message_in_any_address_space(void **state) {
+    Device &device = device_of(state);
+    constexpr size_t spaces = 3;
+    const auto arrays = launch::bind(device.context, spaces * ARRAY_BYTES);
+    std::minstd_rand random(1);
+    for (const umsh_slot_format format : {UMSH_SLOTS_TAGGED, UMSH_SLOTS_PLAIN})
+        for (uint32_t size = 1; size <= 80; ++size) {
+            const auto in = device.channel(UMSH_TO_GPU, size, {.capacity = 4, .format = format});
+            const auto out = device.channel(UMSH_TO_CPU, size, {.capacity = 4, .format = format});
+            std::vector<uint8_t> sent(spaces * size);
+            std::generate(sent.begin(), sent.end(), [&] { return static_cast<uint8_t>(random()); });
+            assert_ok(umsh_send_batch(in.get(), sent.data(), size, spaces, 0, nullptr));
+            const auto skew = static_cast<uint32_t>(8 + random() % 16);
+            device.program.run("echo_in_each_space", 1, 1, in, out, size, skew, arrays);
+
+            std::vector<uint8_t> expected(spaces * ARRAY_BYTES, ARRAY_FILL);
+            std::vector<uint8_t> echoed(sent.size());
+            for (size_t space = 0; space < spaces; ++space) {
+                std::copy_n(&sent[space * size], size, &expected[space * ARRAY_BYTES + skew]);
+                assert_ok(umsh_receive(out.get(), &echoed[space * size], size, 0));
+            }
+            assert_memory_equal(launch::host<uint8_t>(arrays), expected.data(), expected.size());
+            assert_memory_equal(echoed.data(), sent.data(), sent.size());
+        }
+}
+
 void a_kernel_works_on_borrowed_slots(void **state) {
     Device &device = device_of(state);
     for (const uint32_t single_sender : {0U, 1U})
@@ -217,6 +243,7 @@ int run_channel_stream_tests() {
         cmocka_unit_test(interrupted_gpu_threads_lose_nothing),
         cmocka_unit_test(many_cpu_threads_deliver_once_each_and_in_order),
         cmocka_unit_test(any_channel_relays_any_bytes),
+        cmocka_unit_test(a_kernel_touches_only_the_message_in_any_address_space),
         cmocka_unit_test(a_kernel_works_on_borrowed_slots),
     };
     return cmocka_run_group_tests_name("channel streams", tests, open_device, nullptr);

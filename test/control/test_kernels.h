@@ -157,6 +157,28 @@ DEFINE_RELAY(relay_by_block, UMSH_DECLARE_BLOCK(team))
 DEFINE_RELAY(relay_by_warp, const umsh_team team = umsh_warp())
 #endif
 
+/* Passes one message on through `array`, from `skew` bytes into it, and leaves a copy of the whole array. */
+#define ECHO_THROUGH(array, copy)                                                                            \
+    for (uint32_t i = 0; i < ARRAY_BYTES; ++i)                                                               \
+        (array)[i] = ARRAY_FILL;                                                                             \
+    umsh_receive(&in, (array) + skew, size, PATIENCE);                                                       \
+    umsh_send(&out, (array) + skew, size, PATIENCE);                                                         \
+    for (uint32_t i = 0; i < ARRAY_BYTES; ++i)                                                               \
+        (copy)[i] = (array)[i];
+
+/* For a block of one thread. */
+KERNEL void echo_in_each_space(umsh_handle from, umsh_handle to, uint32_t size, uint32_t skew,
+                               UMSH_SHARED uint8_t *arrays) {
+    uint8_t in_private[ARRAY_BYTES];
+    GROUP_LOCAL uint8_t in_local[ARRAY_BYTES];
+    UMSH_DECLARE_BLOCK(team);
+    umsh_endpoint in = umsh_attach(from, team);
+    umsh_endpoint out = umsh_attach(to, team);
+    ECHO_THROUGH(arrays, arrays)
+    ECHO_THROUGH(in_private, arrays + ARRAY_BYTES)
+    ECHO_THROUGH(in_local, arrays + 2 * ARRAY_BYTES)
+}
+
 KERNEL void relay_in_place(umsh_handle from, umsh_handle to, uint32_t size) {
     UMSH_DECLARE_BLOCK(team);
     umsh_endpoint in = umsh_attach(from, team);

@@ -9,6 +9,10 @@
 #define RELAY_BYTES 16384
 #define RELAY_MASK 0x5a
 
+/* The array of each address space that echo_in_each_space() receives into, and what fills it before. */
+#define ARRAY_BYTES 128
+#define ARRAY_FILL 0xee
+
 /* The words of a kernel's results. */
 enum { RESULT_STATUS, RESULT_VALUE, RESULT_INTERRUPTIONS, RESULT_WORDS };
 

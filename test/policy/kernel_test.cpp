@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <random>
+#include <thread>
 #include <vector>
+
+#include <umsh/device/layout.h>
 
 #include "launch/owners.h"
 #include "matrix/matrix.h"
@@ -133,6 +136,33 @@ void no_promised_pair_of_policies_is_stale(void **state) {
     }
 }
 
+void the_compiler_keeps_bypassing_copies_in_their_place(void **state) {
+    umsh_context *context = test::context_of(state);
+    const std::vector<umsh_bind_options> bindings = every_binding(context, UMSH_SCOPE_RUNNING_KERNEL);
+    if (bindings.empty())
+        skip();
+    launch::Program program(context, policy_kernels);
+    const auto lines = launch::bind(context, size_t{2} * UMSH_LINE, &bindings.front());
+    const auto write = [&](size_t offset, uint64_t word) {
+        assert_ok(umsh_write(lines.get(), offset, &word, sizeof word, nullptr));
+    };
+    const auto answer = [&] {
+        uint64_t word = 0;
+        assert_ok(umsh_read(lines.get(), UMSH_LINE, &word, sizeof word, nullptr));
+        return word;
+    };
+    write(0, 0);
+    write(UMSH_LINE, 0);
+    program.launch("poll_by_copies", 1, 1, lines);
+    for (unsigned naps = 0; naps < 30'000 && answer() == 0; ++naps)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    const uint64_t while_polling = answer();
+    write(0, 2);
+    program.finish();
+    assert_int_equal(while_polling, 1);
+    assert_int_equal(answer(), 2);
+}
+
 } // namespace
 
 int run_kernel_tests() {
@@ -141,6 +171,7 @@ int run_kernel_tests() {
         cmocka_unit_test(words_are_exact_in_every_mode),
         cmocka_unit_test(checksums_agree_over_rewrites_of_one_buffer),
         cmocka_unit_test(no_promised_pair_of_policies_is_stale),
+        cmocka_unit_test(the_compiler_keeps_bypassing_copies_in_their_place),
     };
     return cmocka_run_group_tests(tests, test::open_context, test::close_context);
 }

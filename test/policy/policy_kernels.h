@@ -43,6 +43,16 @@ KERNEL void add_one_to_words(UMSH_SHARED uint64_t *lines) {
     umsh_write_u32(narrow, umsh_read_u32(narrow, read) + 1, write);
 }
 
+/* Raises the second line's first word, then polls the first line's, all by bulk copies with no fence. */
+KERNEL void poll_by_copies(UMSH_SHARED uint64_t *lines) {
+    uint64_t word = 1;
+    umsh_write(umsh_thread(), lines + UMSH_LINE / 8, &word, sizeof word, UMSH_WRITE_BYPASS);
+    word = 0;
+    for (uint64_t polls = 0; polls < (uint64_t)1 << 36 && word == 0; ++polls)
+        umsh_read(umsh_thread(), lines, &word, sizeof word, UMSH_READ_BYPASS);
+    umsh_write(umsh_thread(), lines + UMSH_LINE / 8, &word, sizeof word, UMSH_WRITE_BYPASS);
+}
+
 /* Plain accesses, as under any kernel-boundary plan. */
 KERNEL void checksum(UMSH_SHARED uint64_t *words, uint32_t count) {
     uint64_t sum = 0;

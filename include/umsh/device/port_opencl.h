@@ -272,7 +272,7 @@ UMSH_INLINE uint64_t umsh_delegate_share_word(umsh_team callers, uint64_t value)
 }
 #endif
 
-/* The generic address space is optional. `space` is a constant once inlined. */
+/* The generic address space is optional. `space` is a constant once inlined, but for a delegate. */
 typedef struct umsh_bytes {
     enum { UMSH_IN_PRIVATE, UMSH_IN_LOCAL, UMSH_IN_GLOBAL } space;
 private
@@ -296,8 +296,45 @@ UMSH_INLINE __attribute__((overloadable)) umsh_bytes umsh_bytes_at(const global 
     return bytes;
 }
 
+#ifdef UMSH_PORT_DELEGATES
+#define UMSH_PORT_COPIES
+
+#define UMSH_COPY_TO(bytes, offset, from, size)                                                              \
+    ((bytes).space == UMSH_IN_PRIVATE ? (void)__builtin_memcpy((bytes).in_private + (offset), from, size)    \
+     : (bytes).space == UMSH_IN_LOCAL ? (void)__builtin_memcpy((bytes).in_local + (offset), from, size)      \
+                                      : (void)__builtin_memcpy((bytes).in_global + (offset), from, size))
+#define UMSH_COPY_FROM(to, bytes, offset, size)                                                              \
+    ((bytes).space == UMSH_IN_PRIVATE ? (void)__builtin_memcpy(to, (bytes).in_private + (offset), size)      \
+     : (bytes).space == UMSH_IN_LOCAL ? (void)__builtin_memcpy(to, (bytes).in_local + (offset), size)        \
+                                      : (void)__builtin_memcpy(to, (bytes).in_global + (offset), size))
+
+/* A CPU's caches are coherent, so a copy bypasses if the compiler can neither hoist it nor put it off. */
+UMSH_INLINE void umsh_copy_in(umsh_team team, umsh_bytes to, size_t offset, const global uint8_t *from,
+                              size_t size, bool bypass) {
+    if (bypass)
+        umsh_port_acquire();
+    if (team.rank == 0)
+        UMSH_COPY_TO(to, offset, from, size);
+}
+
+UMSH_INLINE void umsh_copy_out(umsh_team team, global uint8_t *to, umsh_bytes from, size_t offset,
+                               size_t size, bool bypass) {
+    if (team.rank == 0)
+        UMSH_COPY_FROM(to, from, offset, size);
+    if (bypass)
+        umsh_port_release();
+}
+#endif
+
+/* A delegate has the whole message to itself, so these move whole words for it as port_host.h's do. */
 UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t left) {
     uint64_t value = 0;
+#ifdef UMSH_PORT_DELEGATES
+    if (left >= 8) {
+        UMSH_COPY_FROM(&value, bytes, offset, 8);
+        return value;
+    }
+#endif
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i) {
         if (i < count) {
@@ -312,6 +349,12 @@ UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t co
 
 UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t left,
                                 uint64_t value) {
+#ifdef UMSH_PORT_DELEGATES
+    if (left >= 8) {
+        UMSH_COPY_TO(bytes, offset, &value, 8);
+        return;
+    }
+#endif
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i) {
         const uchar byte = (uchar)(value >> (8 * i));
