@@ -26,9 +26,10 @@ umsh_status umsh_plan(umsh_context *context, const umsh_bind_options *options, u
     return guard([&] {
         umsh_context &opened = checked(context, "context");
         const plan::Request request = request_of(options);
-        if (const RouteChoice &earlier = choose_route(opened, request); earlier.provisional)
+        const RouteChoice &earlier = choose_route(opened, request);
+        if (earlier.provisional)
             check_again(opened, earlier);
-        const RouteChoice &choice = choose_route(opened, request);
+        const RouteChoice &choice = earlier.provisional ? choose_route(opened, request) : earlier;
         write_report(report, plan::report_of(identify_platform(opened.device->facts()), request, choice.plan,
                                              choice.wait_limit_ns));
     });
