@@ -63,9 +63,7 @@ ModulePages::ModulePages(const PageRequest &request, bool exported) {
             fail_errno("umsh_pages cannot export a dma-buf");
         dma_buf = exported_.get();
     }
-    zeroed = true; // even if prefilled, or a zeroing bind would wipe that
-    if (request.prefill != nullptr)
-        (*request.prefill)(address);
+    zeroed = true;
     if (request.progress != nullptr)
         request.progress->advance(size);
 }

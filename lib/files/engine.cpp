@@ -104,15 +104,8 @@ void Load::run(const std::vector<Range> &ranges) {
     });
     report_.threads = threads_for(total, tasks.size(), cold);
 
-    // Threads that wrote side by side into fresh memory would each clear a huge page, only for one to be
-    // kept. So they take a lane each, unless there is a drive to keep in order.
-    const size_t lanes = !cold && !tasks.empty() && ranges[0].memory == nullptr ? report_.threads : 1;
-    const size_t lane_length = (tasks.size() + lanes - 1) / lanes;
-    parallel_for(lanes * lane_length, report_.threads, [&](size_t turn) {
-        const size_t index = turn % lanes * lane_length + turn / lanes;
-        if (index < tasks.size())
-            read(ranges[tasks[index].front().range], tasks[index], progress);
-    });
+    parallel_for(tasks.size(), report_.threads,
+                 [&](size_t index) { read(ranges[tasks[index].front().range], tasks[index], progress); });
 
     // Such reading ahead may have reached a chunk after its turn.
     for (const Chunk &chunk : chunks)

@@ -84,11 +84,18 @@ Ref<umsh_memory> bind_and_load(umsh_context &context, size_t size, const umsh_bi
         load.run(ranges);
     };
     const std::byte *filled = nullptr;
+    std::exception_ptr failure; // held until there is a binding, whose release waits for no kernel
     Ref<umsh_memory> memory =
-        bind_prefilled(context, size == UMSH_WHOLE ? end : size, options, [&](std::byte *host) {
-            load_at(host, nullptr);
-            filled = host;
+        bind_filling(context, size == UMSH_WHOLE ? end : size, options, [&](std::byte *host) {
+            try {
+                load_at(host, nullptr);
+                filled = host;
+            } catch (...) {
+                failure = std::current_exception();
+            }
         });
+    if (failure)
+        std::rethrow_exception(failure);
     if (filled != memory->host)
         load_at(memory->host, &*memory);
     else

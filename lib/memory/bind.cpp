@@ -62,14 +62,14 @@ Ref<umsh_memory> bind_control(umsh_context &context, size_t size, umsh_scope sco
     return bind(context, size, options, order_for(context, size, options, true));
 }
 
-Ref<umsh_memory> bind_prefilled(umsh_context &context, size_t size, const umsh_bind_options *options,
-                                const Prefill &prefill) {
+Ref<umsh_memory> bind_filling(umsh_context &context, size_t size, const umsh_bind_options *options,
+                              const Fill &fill) {
     const umsh_bind_options wanted = checked_options(options);
     if (wanted.exportable != UMSH_EXPORT_NONE)
         return bind_exportable(context, size, wanted);
     Order order = order_for(context, size, wanted, false);
     if (!order.shared)
-        order.prefill = &prefill;
+        order.fill = &fill;
     return bind(context, size, wanted, order);
 }
 

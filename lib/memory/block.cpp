@@ -42,9 +42,8 @@ void map_block(Block &block, Device &device, const RouteChoice &choice, MapReque
 // The claim ends here, since the kernel counts the pages from now on.
 std::unique_ptr<Pages> own_pages(const Order &order, const RouteFacts &route, Progress &progress) {
     const BudgetClaim claim = claim_for(order, order.block_size);
-    auto pages =
-        allocate_pages({order.block_size, std::max(order.alignment, route.granularity), order.page_size,
-                        order.choice->effective.cpu_cache, &progress, order.prefill});
+    auto pages = allocate_pages({order.block_size, std::max(order.alignment, route.granularity),
+                                 order.page_size, order.choice->effective.cpu_cache, &progress});
     check_huge_pages(*pages, order.page_size);
     return pages;
 }
@@ -109,7 +108,11 @@ void create_block(Block &block, Device &device, const Order &order, Progress &pr
     block.shared = order.shared;
     if (route.own_pages) {
         block.pages = own_pages(order, route, progress);
-        return map_pages(block, device, choice);
+        // A runtime that needs hand-overs may copy the pages as it maps them.
+        const bool filling = order.fill != nullptr && !route.needs_hand_over;
+        return parallel_for(filling ? 2 : 1, 2, [&](size_t job) {
+            job == 0 ? map_pages(block, device, choice) : (*order.fill)(block.pages->address);
+        });
     }
     const BudgetClaim claim(order.block_size);
     block.on_runtime_heap = device.facts().kind == UMSH_DEVICE_CPU;

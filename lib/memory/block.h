@@ -16,6 +16,9 @@
 
 namespace umsh {
 
+// Writes to fresh pages, perhaps on another thread. It must not throw.
+using Fill = std::function<void(std::byte *address)>;
+
 // What a binding needs of the pool.
 struct Order {
     const RouteChoice *choice = nullptr;
@@ -25,7 +28,7 @@ struct Order {
     size_t block_size = 0; // of a fresh block
     bool shared = false;   // other bindings may lie in the same block
     uint64_t kind = 0;     // the blocks of one kind are interchangeable
-    const Prefill *prefill = nullptr;
+    const Fill *fill = nullptr;
 };
 
 // Fails, naming the limit, where the device cannot map `size` bytes in one piece.

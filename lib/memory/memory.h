@@ -51,10 +51,10 @@ namespace umsh {
 // Zeroed memory for a control object, apart from all payload: line-aligned, and page-aligned from 4 KiB up.
 Ref<umsh_memory> bind_control(umsh_context &context, size_t size, umsh_scope scope);
 
-// Like umsh_bind(). Where that takes fresh pages of its own for this binding alone, `prefill` writes to them
-// before the runtime sees them. It runs again if the bind is retried on other pages.
-Ref<umsh_memory> bind_prefilled(umsh_context &context, size_t size, const umsh_bind_options *options,
-                                const Prefill &prefill);
+// Like umsh_bind(). Where that takes fresh pages for this binding alone, `fill` writes to them while the
+// driver pins them. It runs again if the bind is retried on other pages.
+Ref<umsh_memory> bind_filling(umsh_context &context, size_t size, const umsh_bind_options *options,
+                              const Fill &fill);
 
 // A binding of `size` bytes at `offset` in pages from elsewhere, which are never pooled. `choice` is a route
 // with own pages, and the pages meet its granularity. The caller has claimed any budget that they need.

@@ -151,10 +151,8 @@ std::unique_ptr<Pages> allocate_pages(const PageRequest &request) {
     if (!hugetlb && (huge || request.page_size == UMSH_PAGES_BASE))
         advise_page_size(pages->address, pages->size, request.page_size);
 
-    if (request.prefill != nullptr)
-        (*request.prefill)(pages->address);
-    fault_with(hugetlb || request.prefill != nullptr ? populate_for_writing : store_to_each_page,
-               pages->address, pages->size, request.progress);
+    fault_with(hugetlb ? populate_for_writing : store_to_each_page, pages->address, pages->size,
+               request.progress);
     // Tries harder where a fault found no huge page. The caller reads the outcome back.
     if (request.page_size == UMSH_PAGES_2M && !hugetlb)
         madvise(pages->address, pages->size, advise_collapse);

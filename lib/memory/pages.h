@@ -62,16 +62,12 @@ private:
     void keep_from_children();
 };
 
-// Writes to fresh pages before they are faulted, so that each is touched only once.
-using Prefill = std::function<void(std::byte *address)>;
-
 struct PageRequest {
     size_t size = 0;      // a multiple of the page size
     size_t alignment = 0; // a power of two, or 0
     umsh_page_size page_size{};
     umsh_cpu_cache cpu_cache{};
     Progress *progress = nullptr;
-    const Prefill *prefill = nullptr;
 };
 
 // Fresh, zeroed, faulted pages that a forked child does not inherit. The caller has claimed the budget.
