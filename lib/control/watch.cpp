@@ -31,9 +31,9 @@ bool can_receive(const umsh_endpoint &end) {
         return umsh_port_load(umsh_their(&end, UMSH_LINE_COUNT)) != next;
     const uint32_t words = umsh_words_for(tagged ? end.descriptor.message_size : 0);
     const uint32_t shift = umsh_slots_interleaved(&end.descriptor, words);
-    const uint64_t *slot = umsh_tagged_slot(&end, next, words);
+    const uint64_t *slot = umsh_tagged_slot(&end, next, words, shift);
     for (uint32_t word = 0; word < words; ++word)
-        if (umsh_port_load(slot + (word << shift)) - umsh_tag(&end, next) >= UMSH_TAG_STEP)
+        if (!umsh_has_tag(umsh_port_load(slot + (word << shift)), umsh_tag(&end, next)))
             return false;
     return true;
 }

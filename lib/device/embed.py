@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"]+)"|<(umsh/[^>]+)>).*$', re.MULTILINE)
-NOT_FOR_OPENCL = {"port_host.h", "port_cuda.h", "cuda_primitives.h"}
+NOT_FOR_OPENCL = {"port_host.h", "host_pairs.h", "port_cuda.h", "cuda_primitives.h"}
 BYTES_PER_LINE = 64
 
 

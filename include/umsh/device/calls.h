@@ -88,41 +88,46 @@ UMSH_INLINE umsh_status umsh_call_transfer(umsh_endpoint *channel, const umsh_ca
                                            &timer));
 }
 
-/* Whether this is one tagged message that passes every check, and that the team can hold in hand. */
-UMSH_INLINE bool umsh_is_quick(const umsh_endpoint *channel, const umsh_call *call, bool sending) {
-    const uint32_t flags = channel->descriptor.flags & (UMSH_LAYOUT_TAGGED | UMSH_LAYOUT_GPU_LEADS);
-    const uint32_t wanted =
-        UMSH_LAYOUT_TAGGED | (sending == (channel->side == UMSH_GPU) ? (uint32_t)UMSH_LAYOUT_GPU_LEADS : 0);
+/* Whether this is one tagged message that passes every check, and that the team can hold in hand. Of the
+ * flags in `mask`, just those in `wanted` must be set. One comparison decides, and rarely a loop's. */
+UMSH_INLINE bool umsh_is_quick(const umsh_endpoint *channel, const umsh_call *call, uint32_t mask,
+                               uint32_t wanted) {
+    const bool gpu_leads = (call->verb == UMSH_DO_SEND) == (channel->side == UMSH_GPU);
+    const uint32_t flags = channel->descriptor.flags & (mask | UMSH_LAYOUT_TAGGED | UMSH_LAYOUT_GPU_LEADS);
+    wanted |= UMSH_LAYOUT_TAGGED | (gpu_leads ? (uint32_t)UMSH_LAYOUT_GPU_LEADS : 0);
     return call->count == 1 &&
-           call->size <= (size_t)umsh_words_in_hand(channel->team) * channel->team.size * 7 &&
-           ((flags ^ wanted) | (call->size ^ channel->descriptor.message_size) |
-            (sending && channel->found_busy)) == 0;
+           umsh_words_for((uint32_t)call->size) <= umsh_words_in_hand(channel->team) * channel->team.size &&
+           ((flags ^ wanted) | (call->size ^ channel->descriptor.message_size)) == 0;
 }
 
-UMSH_INLINE umsh_status umsh_call_send(umsh_endpoint *channel, const umsh_call *call, size_t *sent) {
-    if (!umsh_is_quick(channel, call, true) ||
-        !umsh_tagged_send_at_once(channel, call->messages, (uint32_t)call->size, call->ordered))
-        return umsh_call_transfer(channel, call, true, sent);
-    *sent = 1;
+UMSH_INLINE bool umsh_sent_at_once(umsh_endpoint *channel, const umsh_call *call) {
+    const uint32_t alone = UMSH_LAYOUT_SINGLE_SENDER;
+    const uint32_t size = (uint32_t)call->size;
+    if (umsh_is_quick(channel, call, alone, alone) && umsh_claim_grants(channel->state))
+        return umsh_tagged_send_at_once(channel, call->messages, size, call->ordered, true);
+    return umsh_is_quick(channel, call, alone, 0) && !channel->found_busy &&
+           umsh_tagged_send_at_once(channel, call->messages, size, call->ordered, false);
+}
+
+/* Not UMSH_WAIT_FOR, so that a message's arrival leads straight back to the caller. */
+UMSH_INLINE umsh_status umsh_receive_quickly(umsh_endpoint *channel, umsh_call *call) {
+    umsh_timer timer = umsh_call_timer(channel, call->timeout_ns);
+    while (umsh_tagged_try_read(channel, call->messages, (uint32_t)call->size, 1, &timer) == 0) {
+        const umsh_status status = umsh_team_pause(channel, &timer);
+        if (status != UMSH_OK)
+            return status;
+    }
+    umsh_tagged_give_back(channel, 1, call->ordered);
+    call->value = 1;
     return UMSH_OK;
-}
-
-UMSH_INLINE umsh_status umsh_call_receive(umsh_endpoint *channel, const umsh_call *call, size_t *received) {
-    if (!umsh_is_quick(channel, call, false))
-        return umsh_call_transfer(channel, call, false, received);
-    UMSH_WAIT_FOR(channel, call->timeout_ns,
-                  umsh_tagged_try_receive(channel, call->messages, (uint32_t)call->size, 1, received,
-                                          call->ordered, &timer));
 }
 
 UMSH_INLINE umsh_status umsh_call_channel(umsh_endpoint *channel, umsh_call *call) {
     umsh_status status = UMSH_OK;
     size_t moved = 0;
     UMSH_SHARED uint8_t *slot = (UMSH_SHARED uint8_t *)call->value;
-    if (call->verb == UMSH_DO_SEND)
-        status = umsh_call_send(channel, call, &moved);
-    else if (call->verb == UMSH_DO_RECEIVE)
-        status = umsh_call_receive(channel, call, &moved);
+    if (call->verb == UMSH_DO_SEND || call->verb == UMSH_DO_RECEIVE)
+        status = umsh_call_transfer(channel, call, call->verb == UMSH_DO_SEND, &moved);
     else if (call->verb == UMSH_DO_BORROW)
         status = umsh_call_borrow(channel, call, &slot);
     else if (call->verb == UMSH_DO_CLOSE)
@@ -135,6 +140,13 @@ UMSH_INLINE umsh_status umsh_call_channel(umsh_endpoint *channel, umsh_call *cal
 }
 
 UMSH_INLINE umsh_status umsh_dispatch(umsh_endpoint *end, umsh_call *call) {
+    /* Only a channel has the flags that these look for. */
+    if (call->verb == UMSH_DO_SEND && umsh_sent_at_once(end, call)) {
+        call->value = 1;
+        return UMSH_OK;
+    }
+    if (call->verb == UMSH_DO_RECEIVE && umsh_is_quick(end, call, 0, 0))
+        return umsh_receive_quickly(end, call);
     const uint32_t kind = end->descriptor.kind;
     if (call->verb <= UMSH_DO_WAIT && kind == UMSH_LAYOUT_SIGNAL)
         return call->verb == UMSH_DO_SET ? umsh_call_set(end, call) : umsh_call_wait(end, call);

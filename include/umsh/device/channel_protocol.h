@@ -45,8 +45,9 @@ UMSH_INLINE umsh_status umsh_plain_try_take(umsh_endpoint *end, uint32_t wanted,
         const umsh_run marks = {next, wanted};
         end->state = umsh_claim(next, next + umsh_tagged_read(end, marks, UMSH_NO_BYTES(end), 0, timer));
     } else if ((uint32_t)umsh_claim_room(end->state) < wanted) {
-        const uint64_t head =
-            umsh_team_poll(end, umsh_their(end, UMSH_LINE_COUNT), 1, (uint64_t)next + 1, ~(uint64_t)0, timer);
+        uint64_t head = 0;
+        umsh_team_poll(end, umsh_their(end, UMSH_LINE_COUNT), 1, (uint64_t)next + 1, ~(uint64_t)0, timer,
+                       &head);
         end->state = umsh_claim(next, umsh_team_broadcast(end->team, (uint32_t)head));
     }
     const umsh_status status = umsh_ring_advance(end, wanted, run);
@@ -105,61 +106,69 @@ UMSH_INLINE umsh_status umsh_channel_try_send_all(umsh_endpoint *end, umsh_bytes
 }
 
 /* Sends one tagged message that the team can hold in hand, if the claim already has room. It has no loop and
- * no second thoughts, since on a GPU every instruction here adds to the latency. */
-UMSH_INLINE bool umsh_tagged_send_at_once(umsh_endpoint *end, umsh_bytes message, uint32_t size,
-                                          bool ordered) {
+ * few branches, since on a GPU every instruction here adds to the latency. `alone` is a constant. */
+UMSH_INLINE bool umsh_tagged_send_at_once(umsh_endpoint *end, umsh_bytes message, uint32_t size, bool ordered,
+                                          bool alone) {
     const uint32_t words = umsh_words_for(size);
-
     uint64_t packed[UMSH_PORT_WORDS_IN_FLIGHT];
     umsh_team_sync(end->team);
     UMSH_UNROLL
     for (uint32_t i = 0; i < umsh_words_in_hand(end->team); ++i)
-        packed[i] = end->team.rank + i < words ? umsh_tagged_pack(message, 0, size, end->team.rank + i) : 0;
+        packed[i] = umsh_tagged_pack(message, 0, size, end->team.rank + i);
 
-    const bool alone = umsh_has(end, UMSH_LAYOUT_SINGLE_SENDER);
     uint64_t claim = end->state;
-    if (!alone && end->team.rank == 0)
-        claim = ordered ? umsh_own_add_and_release(end->own, UMSH_CLAIM_STEP)
-                        : umsh_port_own_add(end->own, UMSH_CLAIM_STEP);
-    else if (ordered && end->team.rank == 0)
-        umsh_release_writes();
-    if (!alone)
+    if (!alone) {
+        if (end->team.rank == 0)
+            claim = ordered ? umsh_own_add_and_release(end->own, UMSH_CLAIM_STEP)
+                            : umsh_port_own_add(end->own, UMSH_CLAIM_STEP);
         claim = umsh_team_broadcast_word(end->team, claim);
-    if (!umsh_claim_grants(claim)) {
-        if (!alone)
+        if (!umsh_claim_grants(claim)) {
             umsh_ring_missed(end, claim);
-        return false;
+            return false;
+        }
+    } else if (ordered && end->team.rank == 0) {
+        umsh_release_writes();
     }
 
-    UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, umsh_claim_next(claim), words);
-    const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
+    const uint32_t shift = alone ? 0 : umsh_slots_interleaved(&end->descriptor, words);
+    UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, umsh_claim_next(claim), words, shift);
     UMSH_UNROLL
     for (uint32_t i = 0; i < umsh_words_in_hand(end->team); ++i)
-        if (end->team.rank + i < words)
-            umsh_port_store(slot + ((end->team.rank + i) << shift),
-                            umsh_tag(end, umsh_claim_next(claim)) | packed[i]);
+        umsh_port_store_if(end->team.rank + i < words, slot + ((end->team.rank + i) << shift),
+                           umsh_tag(end, umsh_claim_next(claim)) | packed[i]);
     if (alone)
         umsh_endpoint_save(end, claim + UMSH_CLAIM_STEP);
     umsh_team_sync(end->team);
     return true;
 }
 
-/* Receives from one to `count` tagged messages. */
-UMSH_INLINE umsh_status umsh_tagged_try_receive(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
-                                                size_t count, size_t *received, bool ordered,
-                                                const umsh_timer *timer) {
-    const umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count)};
-    umsh_team_sync(end->team); /* the members may still be reading the buffer */
-    const uint32_t arrived = umsh_tagged_read(end, run, messages, size, timer);
-    if (arrived == 0)
-        return UMSH_TIMEOUT;
+/* Gives the senders the next `count` tagged slots, which the team has read. */
+UMSH_INLINE void umsh_tagged_give_back(umsh_endpoint *end, uint32_t count, bool ordered) {
+    const uint32_t next = umsh_claim_next(end->state) + count;
     if (ordered)
         umsh_acquire_reads();
     umsh_team_sync(end->team);
     /* No fence: this store depends on the very words that it frees. */
-    if (end->team.rank == 0)
-        umsh_port_store(umsh_our(end, UMSH_LINE_COUNT), run.first + arrived);
-    umsh_endpoint_save(end, umsh_claim(run.first + arrived, 0));
+    umsh_port_store_if(end->team.rank == 0, umsh_our(end, UMSH_LINE_COUNT), next);
+    umsh_endpoint_save(end, umsh_claim(next, 0));
+}
+
+/* Reads up to `count` tagged messages, and returns how many had arrived. */
+UMSH_INLINE uint32_t umsh_tagged_try_read(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
+                                          size_t count, const umsh_timer *timer) {
+    const umsh_run run = {umsh_claim_next(end->state), umsh_channel_step_limit(end, count)};
+    umsh_team_sync(end->team); /* the members may still be reading the buffer */
+    return umsh_tagged_read(end, run, messages, size, timer);
+}
+
+/* Receives from one to `count` tagged messages. */
+UMSH_INLINE umsh_status umsh_tagged_try_receive(umsh_endpoint *end, umsh_bytes messages, uint32_t size,
+                                                size_t count, size_t *received, bool ordered,
+                                                const umsh_timer *timer) {
+    const uint32_t arrived = umsh_tagged_try_read(end, messages, size, count, timer);
+    if (arrived == 0)
+        return UMSH_TIMEOUT;
+    umsh_tagged_give_back(end, arrived, ordered);
     *received = arrived;
     return UMSH_OK;
 }
@@ -198,16 +207,15 @@ UMSH_INLINE umsh_status umsh_channel_try_borrow(umsh_endpoint *end, UMSH_SHARED 
  * the receiver cannot pass it. */
 UMSH_INLINE umsh_status umsh_channel_find_loan(umsh_endpoint *end, const UMSH_SHARED uint8_t *slot,
                                                uint32_t *position) {
-    const uint64_t stride = umsh_plain_stride(end->descriptor.message_size);
-    const uint64_t offset = (uintptr_t)slot - (uintptr_t)umsh_plain_slot(end, 0);
-    if (offset % stride != 0 || offset / stride >= umsh_ring_capacity(end))
+    const uint32_t index = umsh_plain_index(end, slot);
+    if (index == umsh_ring_capacity(end))
         return UMSH_INVALID_ARGUMENT;
     const uint64_t claim = umsh_port_own_load(end->own + UMSH_OWN_STATE);
     const uint32_t last = umsh_claim_end(claim) - 1;
-    *position = last - ((last - (uint32_t)(offset / stride)) & (umsh_ring_capacity(end) - 1));
+    *position = last - ((last - index) & (umsh_ring_capacity(end) - 1));
     /* Publishing again would only rewrite the same mark, so a kernel spares itself the trip to check. */
     const bool published = end->side == UMSH_CPU &&
-                           umsh_port_load(umsh_tagged_slot(end, *position, 1)) == umsh_tag(end, *position);
+                           umsh_port_load(umsh_tagged_slot(end, *position, 1, 0)) == umsh_tag(end, *position);
     return published ? UMSH_INVALID_STATE : UMSH_OK;
 }
 

@@ -161,17 +161,32 @@ UMSH_INLINE void umsh_team_acquire(umsh_team team) {
 }
 
 /* Gives each of the first `count` members one of as many adjacent words, and may linger until they all lie in
- * [low, low + span). The others get `low`. */
-UMSH_INLINE uint64_t umsh_team_poll(umsh_endpoint *end, const UMSH_SHARED uint64_t *words, uint32_t count,
-                                    uint64_t low, uint64_t span, const umsh_timer *timer) {
-    if (end->team.rank >= count)
-        return low;
+ * [low, low + span). The others get `low`. umsh_team_polled() turns the result into the team's. */
+UMSH_INLINE bool umsh_team_poll(umsh_endpoint *end, const UMSH_SHARED uint64_t *words, uint32_t count,
+                                uint64_t low, uint64_t span, const umsh_timer *timer, uint64_t *loaded) {
+    const bool polling = end->team.rank < count;
+    *loaded = low;
 #ifdef UMSH_PORT_LINGERS
-    return umsh_port_linger(words + end->team.rank, low, span, timer, &end->lead);
+    return umsh_port_linger(end->team, polling, words + end->team.rank, low, span, timer, &end->lead, loaded);
 #else
-    (void)span, (void)timer;
-    return umsh_port_load(words + end->team.rank);
+    (void)timer;
+    if (polling)
+        *loaded = umsh_port_load(words + end->team.rank);
+    return *loaded - low < span;
 #endif
+}
+
+#ifndef UMSH_PORT_LINGERS
+UMSH_INLINE bool umsh_team_polled(umsh_team team, bool arrived) {
+    return umsh_team_min(team, arrived ? ~0U : 0) != 0;
+}
+#endif
+
+/* Whether one word lies in [low, low + span). */
+UMSH_INLINE bool umsh_team_finds(umsh_endpoint *end, const UMSH_SHARED uint64_t *word, uint64_t low,
+                                 uint64_t span, const umsh_timer *timer) {
+    uint64_t loaded = 0;
+    return umsh_team_polled(end->team, umsh_team_poll(end, word, 1, low, span, timer, &loaded));
 }
 
 /* Whether the team's first thread says so. */

@@ -48,7 +48,7 @@ UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
     if (end.descriptor.version == UMSH_LAYOUT_VERSION)
         umsh_endpoint_resume(&end);
     else
-        end.descriptor.kind = 0;
+        end.descriptor.kind = end.descriptor.flags = 0;
     umsh_team_sync(team); /* all have read the state before any changes it */
     return end;
 }

@@ -13,6 +13,14 @@
  * - `umsh_unit`, `umsh_port_read_*`, `_write_*`: payload accesses, cached or bypassing.
  * - `umsh_timer`, `umsh_port_timer`, `_pause`, `_due`, `_back_off`: deadlines.
  *
+ * A port with a faster way of its own says so, and gives:
+ *
+ * - `UMSH_PORT_COPIES`: `umsh_copy_in`, `_out`.
+ * - `UMSH_PORT_LINGERS`: `umsh_port_linger`, `umsh_team_polled`, which poll without leaving their loop.
+ * - `UMSH_PORT_OVERLAPS`: `umsh_own_add_and_release`.
+ * - `UMSH_PORT_PAIRS`: what host_pairs.h has.
+ * - `UMSH_PORT_PREDICATES`: `umsh_port_store_if`.
+ *
  * Define `UMSH_PORT` as a header's name to supply another.
  */
 #ifndef UMSH_DEVICE_PORT_H
@@ -74,6 +82,13 @@ UMSH_INLINE void umsh_acquire_reads(void) {
     umsh_port_acquire();
     umsh_port_invalidate();
 }
+
+#ifndef UMSH_PORT_PREDICATES
+UMSH_INLINE void umsh_port_store_if(bool wanted, UMSH_SHARED uint64_t *word, uint64_t value) {
+    if (wanted)
+        umsh_port_store(word, value);
+}
+#endif
 
 /* Gives every member the value that the team's first thread passes. */
 UMSH_INLINE uint32_t umsh_team_broadcast(umsh_team team, uint32_t value) {

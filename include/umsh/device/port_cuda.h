@@ -37,6 +37,19 @@ UMSH_INLINE void umsh_port_store(uint64_t *word, uint64_t value) {
     asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(value));
 }
 
+/* The compiler would branch around an access, and work out its address only then. */
+#define UMSH_PORT_PREDICATES
+UMSH_INLINE void umsh_port_load_if(bool wanted, const uint64_t *word, uint64_t *value) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.relaxed.sys.global.u64 %0, [%1]; }"
+                 : "+l"(*value)
+                 : "l"(word), "r"(uint32_t{wanted}));
+}
+
+UMSH_INLINE void umsh_port_store_if(bool wanted, uint64_t *word, uint64_t value) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p st.relaxed.sys.global.u64 [%0], %1; }" ::"l"(word),
+                 "l"(value), "r"(uint32_t{wanted}));
+}
+
 /* The one-sided acquire only drops L1, where the two-sided fence waits for the link. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 &&                                                        \
     __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
@@ -88,17 +101,19 @@ UMSH_INLINE uint64_t umsh_port_own_add(uint64_t *word, uint64_t amount) {
  * cannot see through. */
 #define UMSH_PORT_OVERLAPS
 UMSH_INLINE uint64_t umsh_own_add_and_release(uint64_t *word, uint64_t amount) {
-    uint32_t self;
-    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(self));
-    int same_word = 0;
-    const uint32_t peers =
-        __match_all_sync(__activemask(), reinterpret_cast<uintptr_t>(word), &same_word) | self;
-    const uint32_t before = __popc(peers & (self - 1));
+    uint32_t lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    const uint32_t active = __activemask();
+    int merged = 0;
+    __match_all_sync(active, reinterpret_cast<uintptr_t>(word), &merged);
+    const uint32_t peers = merged != 0 ? active : 1U << lane;
+    const uint32_t last = 31 - __clz(static_cast<int>(peers));
     uint64_t old = 0;
-    if (before == 0)
-        old = umsh_port_own_add(word + (self == 0), amount * __popc(peers));
+    asm volatile("{ .reg .pred p; setp.eq.u32 p, %3, %4; @p atom.relaxed.gpu.global.add.u64 %0, [%1], %2; }"
+                 : "+l"(old)
+                 : "l"(word + lane / 32), "l"(amount * __popc(peers)), "r"(lane), "r"(last));
     umsh_port_release();
-    return __shfl_sync(peers, old, __ffs(static_cast<int>(peers)) - 1) + amount * before;
+    return __shfl_sync(active, old, static_cast<int>(last)) + amount * __popc(peers & ((1U << lane) - 1));
 }
 
 UMSH_INLINE uint64_t umsh_port_own_or(uint64_t *word, uint64_t bits) {
@@ -187,12 +202,11 @@ UMSH_INLINE umsh_bytes umsh_bytes_at(const void *buffer) {
 }
 
 UMSH_INLINE uint64_t umsh_bytes_get(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*left*/) {
-    uint64_t value = 0;
+    uint32_t halves[2] = {};
     UMSH_UNROLL
     for (uint32_t i = 0; i < 8; ++i)
-        if (i < count)
-            value |= uint64_t{bytes[offset + i]} << (8 * i);
-    return value;
+        halves[i / 4] |= (i < count ? bytes[offset + i] : 0U) << (i % 4 * 8);
+    return uint64_t{halves[1]} << 32 | halves[0];
 }
 
 UMSH_INLINE void umsh_bytes_put(umsh_bytes bytes, size_t offset, uint32_t count, size_t /*left*/,
@@ -296,29 +310,38 @@ UMSH_INLINE void umsh_port_back_off(uint32_t ahead) {
 }
 
 /* Polls for a while. A poll sees the word as it is half a trip later, so one that leaves just before the CPU
- * has answered wastes a whole trip. `lead` learns how many cycles to hold the first one back. */
+ * has answered wastes a whole trip. `lead` learns how many cycles to hold the first one back. A team's warps
+ * loop as one, since a warp that has split runs what follows twice. */
 #define UMSH_PORT_LINGERS
-UMSH_INLINE uint64_t umsh_port_linger(const uint64_t *word, uint64_t low, uint64_t span,
-                                      const umsh_timer *timer, uint32_t *lead) {
-    const uint32_t began = static_cast<uint32_t>(clock());
-    uint32_t sent = began;
-    while (sent - began < *lead)
-        sent = static_cast<uint32_t>(clock());
+UMSH_INLINE bool umsh_port_linger(umsh_team team, bool polling, const uint64_t *word, uint64_t low,
+                                  uint64_t span, const umsh_timer *timer, uint32_t *lead, uint64_t *value) {
     const uint32_t held_back = *lead;
+    const uint32_t began = static_cast<uint32_t>(clock());
     *lead -= min(held_back, 4U);
-    uint64_t value = umsh_port_load(word);
-    if (value - low >= span && timer->timeout_ns >= UMSH_LOOK_NS) {
-        /* A near miss asks for a longer lead; a later answer was no reply, and asks for a shorter one. */
-        const uint32_t trip = static_cast<uint32_t>(clock()) - sent;
-        const uint32_t longer = held_back + 64 < 3 * trip ? held_back + 64 : 0;
-        uint32_t polls = 0;
-        UMSH_NO_UNROLL
-        do {
-            value = umsh_port_load(word);
-            *lead = polls < 3 ? longer : held_back - held_back / 4;
-        } while (++polls < 32 && value - low >= span);
+    uint32_t polls_left = timer->timeout_ns >= UMSH_LOOK_NS ? 32 : 0;
+    const uint32_t warp = team.shape == UMSH_TEAM_BLOCK ? __activemask() : ~0U;
+    while (static_cast<uint32_t>(clock()) - began < held_back) {
     }
-    return value;
+    UMSH_NO_UNROLL
+    for (;; --polls_left) {
+        umsh_port_load_if(polling, word, value);
+        /* A near miss asks for a longer lead; a later answer was no reply, and asks for a shorter one. */
+        if (polls_left == 31)
+            *lead = held_back + 64 < 3 * (static_cast<uint32_t>(clock()) - began - held_back) ? held_back + 64
+                                                                                              : 0;
+        if (polls_left == 28)
+            *lead = held_back - held_back / 4;
+        const bool arrived = *value - low < span;
+        if (UMSH_IS_THREAD(team) ? arrived : __all_sync(warp, arrived) != 0)
+            return true;
+        if (polls_left == 0)
+            return false;
+    }
+}
+
+/* Each warp has voted already. */
+UMSH_INLINE bool umsh_team_polled(umsh_team team, bool arrived) {
+    return team.shape == UMSH_TEAM_BLOCK ? __syncthreads_and(arrived) != 0 : arrived;
 }
 /** @endcond */
 

@@ -71,6 +71,12 @@ UMSH_INLINE void umsh_port_seq_cst() {
 #error "libumsh supports x86-64 and arm64"
 #endif
 
+/* ThreadSanitizer would take them for ordinary accesses. */
+#if !defined(__SANITIZE_THREAD__) && !defined(UMSH_THREAD_SANITIZER)
+#define UMSH_PORT_PAIRS
+#include "host_pairs.h"
+#endif
+
 /* Control memory is always snooped by the GPU. A guarded range gets its maintenance from the library. */
 UMSH_INLINE void umsh_port_flush() {}
 UMSH_INLINE void umsh_port_invalidate() {}

@@ -35,11 +35,11 @@ UMSH_INLINE void umsh_signal_raise(umsh_endpoint *end, uint64_t value, bool orde
 
 UMSH_INLINE umsh_status umsh_signal_try_wait(umsh_endpoint *end, uint64_t value, bool ordered,
                                              const umsh_timer *timer) {
-    const uint64_t count = umsh_has(end, UMSH_LAYOUT_GPU_LEADS)
-                               ? umsh_signal_read(end)
-                               : umsh_team_poll(end, umsh_line_of(end, UMSH_LINE_COUNT, UMSH_CPU), 1, value,
-                                                UMSH_HALF_RANGE, timer);
-    if (!umsh_team_agrees(end->team, umsh_reached(count, value)))
+    const bool reached = umsh_has(end, UMSH_LAYOUT_GPU_LEADS)
+                             ? umsh_team_agrees(end->team, umsh_reached(umsh_signal_read(end), value))
+                             : umsh_team_finds(end, umsh_line_of(end, UMSH_LINE_COUNT, UMSH_CPU), value,
+                                               UMSH_HALF_RANGE, timer);
+    if (!reached)
         return UMSH_TIMEOUT;
     if (ordered)
         umsh_team_acquire(end->team);

@@ -18,6 +18,7 @@
 /** @cond */
 #define UMSH_TAG_STEP ((uint64_t)1 << 56)
 #define UMSH_PAGE 4096u
+#define UMSH_GROUP_LOG2 4u /* slots whose words fill a line each */
 
 UMSH_INLINE uint64_t umsh_tag(const umsh_endpoint *end, uint32_t position) {
     return (uint64_t)((position >> end->descriptor.capacity_log2) + 1) << 56;
@@ -31,7 +32,9 @@ UMSH_INLINE uint32_t umsh_words_for(uint32_t size) {
  * makes each of the warp's stores fill whole lines. */
 UMSH_INLINE uint32_t umsh_slots_interleaved(const umsh_descriptor *descriptor, uint32_t words) {
     const uint32_t senders = descriptor->flags & (UMSH_LAYOUT_GPU_LEADS | UMSH_LAYOUT_SINGLE_SENDER);
-    return senders == UMSH_LAYOUT_GPU_LEADS && words <= 5 ? umsh_least(descriptor->capacity_log2, 4) : 0;
+    return senders == UMSH_LAYOUT_GPU_LEADS && words <= 5
+               ? umsh_least(descriptor->capacity_log2, UMSH_GROUP_LOG2)
+               : 0;
 }
 
 /* The words from one slot to the next. A message of more than half a line starts a line. */
@@ -39,11 +42,11 @@ UMSH_INLINE uint32_t umsh_slot_words(uint32_t words) {
     return words <= 8 ? words : (words + 15) / 16 * 16;
 }
 
-/* A slot's first word. */
+/* A slot's first word. `shift` is umsh_slots_interleaved(), which a caller may know better. */
 UMSH_INLINE UMSH_SHARED uint64_t *umsh_tagged_slot(const umsh_endpoint *end, uint32_t position,
-                                                   uint32_t words) {
+                                                   uint32_t words, uint32_t shift) {
     const uint32_t slot = umsh_ring_slot(end, position);
-    const uint32_t within = slot & ((1U << umsh_slots_interleaved(&end->descriptor, words)) - 1);
+    const uint32_t within = slot & ((1U << shift) - 1);
     return umsh_line(end, UMSH_LINE_SLOTS) + (size_t)(slot - within) * umsh_slot_words(words) + within;
 }
 
@@ -62,6 +65,14 @@ UMSH_INLINE UMSH_SHARED uint8_t *umsh_plain_slot(const umsh_endpoint *end, uint3
     const uint32_t slot = umsh_ring_slot(end, position);
     return (UMSH_SHARED uint8_t *)end->shared + umsh_plain_offset(&end->descriptor) +
            slot * umsh_plain_stride(end->descriptor.message_size);
+}
+
+/* Which plain slot begins at `slot`; the ring's capacity if none does. */
+UMSH_INLINE uint32_t umsh_plain_index(const umsh_endpoint *end, const UMSH_SHARED uint8_t *slot) {
+    const uint64_t stride = umsh_plain_stride(end->descriptor.message_size);
+    const uint64_t offset = (uintptr_t)slot - (uintptr_t)umsh_plain_slot(end, 0);
+    const uint32_t capacity = umsh_ring_capacity(end);
+    return offset % stride == 0 && offset / stride < capacity ? (uint32_t)(offset / stride) : capacity;
 }
 
 /* The bytes that a control object takes. */
@@ -97,29 +108,76 @@ UMSH_INLINE umsh_share umsh_share_out(umsh_team team, umsh_run run, uint32_t wor
     return share;
 }
 
-/* The bytes that one word carries of the message at `offset`. */
-UMSH_INLINE uint64_t umsh_tagged_pack(umsh_bytes messages, size_t offset, uint32_t size, uint32_t word) {
-    const uint32_t left = size - word * 7;
-    return size == 0 ? 0
-                     : umsh_bytes_get(messages, offset + (size_t)word * 7, umsh_least(left, 7), left) %
-                           UMSH_TAG_STEP;
+/* The bytes of a message from one of its words on; none past the last. */
+UMSH_INLINE uint32_t umsh_tagged_left(uint32_t size, uint32_t word) {
+    return size - umsh_least(size, word * 7);
 }
 
-/* Checks a word's tag, and puts its bytes in their place in the message at `offset`. */
+/* The bytes that one word carries of the message at `offset`. */
+UMSH_INLINE uint64_t umsh_tagged_pack(umsh_bytes messages, size_t offset, uint32_t size, uint32_t word) {
+    const uint32_t left = umsh_tagged_left(size, word);
+    return size == 0
+               ? 0
+               : umsh_bytes_get(messages, offset + (size - left), umsh_least(left, 7), left) % UMSH_TAG_STEP;
+}
+
+/* Puts a word's bytes in their place in the message at `offset`. */
+UMSH_INLINE void umsh_tagged_put(uint64_t loaded, umsh_bytes messages, size_t offset, uint32_t size,
+                                 uint32_t word) {
+    const uint32_t left = umsh_tagged_left(size, word);
+    umsh_bytes_put(messages, offset + (size - left), umsh_least(left, 7), left, loaded);
+}
+
+UMSH_INLINE bool umsh_has_tag(uint64_t loaded, uint64_t tag) {
+    return (loaded ^ tag) < UMSH_TAG_STEP;
+}
+
+/* umsh_tagged_put() if the word has arrived. */
 UMSH_INLINE bool umsh_tagged_unpack(uint64_t loaded, uint64_t tag, umsh_bytes messages, size_t offset,
                                     uint32_t size, uint32_t word) {
-    const uint32_t left = size - word * 7;
-    if ((loaded ^ tag) >= UMSH_TAG_STEP)
+    if (!umsh_has_tag(loaded, tag))
         return false;
-    if (word * 7 < size)
-        umsh_bytes_put(messages, offset + (size_t)word * 7, umsh_least(left, 7), left, loaded);
+    umsh_tagged_put(loaded, messages, offset, size, word);
     return true;
 }
 
-/* The leading words of a long message that a lone CPU thread moves in a tight loop: they are adjacent and
- * full. */
-UMSH_INLINE uint32_t umsh_tagged_bulk(umsh_share share, uint32_t words) {
-    return UMSH_PORT_WORDS_IN_FLIGHT == 1 && share.width == 1 && words > 8 ? words - 1 : 0;
+/* Whether a lone CPU thread moves a long message, whose leading words are adjacent and full. */
+UMSH_INLINE bool umsh_tagged_is_bulk(umsh_share share, uint32_t words) {
+    return UMSH_PORT_WORDS_IN_FLIGHT == 1 && share.width == 1 && words > 8;
+}
+
+/* Writes all but the last word of such a message in a tight loop. */
+UMSH_INLINE void umsh_tagged_write_bulk(UMSH_SHARED uint64_t *slot, uint64_t tag, umsh_bytes messages,
+                                        size_t offset, uint32_t size) {
+    size_t word = 0;
+#ifdef UMSH_PORT_PAIRS
+    word = (size_t)umsh_pairs_in(size) * 2;
+    if (word != 0)
+        umsh_pack_pairs(slot, tag, messages + offset, word / 2);
+#endif
+    UMSH_UNROLL_SHORT
+    for (; word < umsh_words_for(size) - 1; ++word)
+        umsh_port_store(slot + word, tag | umsh_tagged_pack(messages, offset + word * 7, 8, 0));
+}
+
+/* Reads them. False if any word of the message has yet to arrive. */
+UMSH_INLINE bool umsh_tagged_read_bulk(const UMSH_SHARED uint64_t *slot, uint64_t tag, umsh_bytes messages,
+                                       size_t offset, uint32_t size) {
+    const uint32_t last = umsh_words_for(size) - 1;
+    /* Following close behind the sender would take each line from it just before it is written. */
+    if (!umsh_has_tag(umsh_port_load(slot + last), tag))
+        return false;
+    size_t word = 0;
+#ifdef UMSH_PORT_PAIRS
+    word = (size_t)umsh_pairs_in(size) * 2;
+    if (word != 0 && umsh_unpack_pairs(slot, tag, messages + offset, word / 2) >= UMSH_TAG_STEP)
+        return false;
+#endif
+    UMSH_UNROLL_SHORT
+    for (; word < last; ++word)
+        if (!umsh_tagged_unpack(umsh_port_load(slot + word), tag, messages, offset + word * 7, 8, 0))
+            return false;
+    return true;
 }
 
 /* Writes a run of messages of `size` bytes, which begin at `offset`; with a size of 0, its marks. The team's
@@ -131,13 +189,12 @@ UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_
     const umsh_share share = umsh_share_out(end->team, run, words);
     UMSH_NO_UNROLL
     for (uint32_t message = share.first_message; message < run.count; message += share.groups) {
-        UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words);
+        UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first + message, words, shift);
         const uint64_t tag = umsh_tag(end, run.first + message);
         const size_t at = offset + (size_t)message * size;
-        const uint32_t bulk = umsh_tagged_bulk(share, words);
-        UMSH_UNROLL_SHORT
-        for (size_t word = 0; word < bulk; ++word)
-            umsh_port_store(slot + word, tag | umsh_tagged_pack(messages, at + word * 7, 8, 0));
+        const uint32_t bulk = umsh_tagged_is_bulk(share, words) ? words - 1 : 0;
+        if (bulk != 0)
+            umsh_tagged_write_bulk(slot, tag, messages, at, size);
         UMSH_UNROLL_SHORT
         for (uint32_t word = bulk + share.first_word; word < words; word += share.width)
             umsh_port_store(slot + ((size_t)word << shift), tag | umsh_tagged_pack(messages, at, size, word));
@@ -148,11 +205,9 @@ UMSH_INLINE void umsh_tagged_write(const umsh_endpoint *end, umsh_run run, umsh_
 UMSH_INLINE bool umsh_tagged_read_slot(const UMSH_SHARED uint64_t *slot, uint32_t shift, uint64_t tag,
                                        umsh_share share, umsh_bytes messages, size_t offset, uint32_t size) {
     const uint32_t words = umsh_words_for(size);
-    const uint32_t bulk = umsh_tagged_bulk(share, words);
-    UMSH_UNROLL_SHORT
-    for (size_t word = 0; word < bulk; ++word)
-        if (!umsh_tagged_unpack(umsh_port_load(slot + word), tag, messages, offset + word * 7, 8, 0))
-            return false;
+    const uint32_t bulk = umsh_tagged_is_bulk(share, words) ? words - 1 : 0;
+    if (bulk != 0 && !umsh_tagged_read_bulk(slot, tag, messages, offset, size))
+        return false;
     UMSH_UNROLL_SHORT
     for (uint32_t base = bulk + share.first_word; base < words; base += share.in_flight * share.width) {
         uint64_t loaded[UMSH_PORT_WORDS_IN_FLIGHT];
@@ -177,13 +232,13 @@ UMSH_INLINE uint32_t umsh_tagged_read_share(const umsh_endpoint *end, umsh_run r
     const uint32_t words = umsh_words_for(size);
     const uint32_t shift = umsh_slots_interleaved(&end->descriptor, words);
     /* Within a stretch of slots the tag is the same, and their first words are evenly spaced. */
-    const uint32_t stretch = 1U << umsh_least(end->descriptor.capacity_log2, 4);
+    const uint32_t stretch = 1U << umsh_least(end->descriptor.capacity_log2, UMSH_GROUP_LOG2);
     const size_t spacing = shift != 0 ? 1 : umsh_slot_words(words);
     UMSH_NO_UNROLL
     for (uint32_t message = share.first_message; message < run.count;) {
         const uint32_t position = run.first + message;
         const uint32_t stretch_end = umsh_least(run.count, message + stretch - (position & (stretch - 1)));
-        const UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, position, words);
+        const UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, position, words, shift);
         const uint64_t tag = umsh_tag(end, position);
         UMSH_NO_UNROLL
         for (; message < stretch_end; message += share.groups, slot += share.groups * spacing)
@@ -207,19 +262,20 @@ UMSH_INLINE bool umsh_tagged_word_each(const umsh_endpoint *end, uint32_t size) 
 UMSH_INLINE uint32_t umsh_tagged_read(umsh_endpoint *end, umsh_run run, umsh_bytes messages, uint32_t size,
                                       const umsh_timer *timer) {
     const uint32_t words = umsh_words_for(size);
-    uint32_t missing = 0;
     if (run.count == 1 && umsh_tagged_word_each(end, size)) {
         /* The members can then linger on theirs. Slots that the GPU reads are never interleaved. */
-        const UMSH_SHARED uint64_t *slot =
-            umsh_line(end, UMSH_LINE_SLOTS) + (size_t)umsh_ring_slot(end, run.first) * umsh_slot_words(words);
+        const UMSH_SHARED uint64_t *slot = umsh_tagged_slot(end, run.first, words, 0);
         const uint64_t tag = umsh_tag(end, run.first);
-        const uint64_t loaded = umsh_team_poll(end, slot, words, tag, UMSH_TAG_STEP, timer);
-        if (umsh_tagged_unpack(loaded, tag, messages, 0, size, end->team.rank))
-            missing = ~0U;
-    } else {
-        missing = umsh_tagged_read_share(end, run, umsh_share_out(end->team, run, words), messages, size);
+        uint64_t loaded = 0;
+        if (!umsh_team_polled(end->team,
+                              umsh_team_poll(end, slot, words, tag, UMSH_TAG_STEP, timer, &loaded)))
+            return 0;
+        umsh_tagged_put(loaded, messages, 0, size, end->team.rank);
+        return 1;
     }
-    return umsh_least(umsh_team_min(end->team, missing), run.count);
+    const umsh_share share = umsh_share_out(end->team, run, words);
+    return umsh_least(umsh_team_min(end->team, umsh_tagged_read_share(end, run, share, messages, size)),
+                      run.count);
 }
 
 /* Copies a run of messages, which begin at `offset`, to its slots or from them. */

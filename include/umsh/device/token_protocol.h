@@ -11,9 +11,7 @@
 /** @cond */
 UMSH_INLINE bool umsh_token_is_ours(umsh_endpoint *end, const umsh_timer *timer) {
     const uint64_t awaited = end->state + (umsh_leads(end) ? 0 : 2);
-    return end->state % 2 == 0 &&
-           umsh_team_agrees(end->team, umsh_team_poll(end, umsh_their(end, UMSH_LINE_COUNT), 1, awaited, 1,
-                                                      timer) == awaited);
+    return end->state % 2 == 0 && umsh_team_finds(end, umsh_their(end, UMSH_LINE_COUNT), awaited, 1, timer);
 }
 
 UMSH_INLINE umsh_status umsh_token_try_take(umsh_endpoint *end, const umsh_timer *timer) {
