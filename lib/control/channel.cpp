@@ -7,6 +7,7 @@
 #include "arguments.h"
 #include "objects.h"
 #include "retry.h"
+#include "small_batches.h"
 
 using namespace umsh;
 
@@ -31,9 +32,9 @@ umsh_descriptor describe(umsh_direction direction, size_t message_size, const um
         flags |= UMSH_LAYOUT_TAGGED;
     if (options.single_sender != 0)
         flags |= UMSH_LAYOUT_SINGLE_SENDER;
-    // A sender asks the receiver for room once a lap, which must be rare where latency counts.
+    // A sender asks the receiver for room once a lap, but a larger ring falls out of the caches.
     const size_t fewest =
-        (flags & UMSH_LAYOUT_TAGGED) != 0 && message_size <= largest_tagged_by_default ? 128 : 4;
+        (flags & UMSH_LAYOUT_TAGGED) != 0 && message_size <= largest_tagged_by_default ? 32 : 4;
     const size_t capacity = options.capacity != 0
                                 ? options.capacity
                                 : std::clamp<size_t>(default_bytes / message_size, fewest, 1024);
@@ -97,35 +98,18 @@ umsh_status send(umsh_channel *handle, const void *messages, size_t size, size_t
     });
 }
 
-// Unpacking a batch of small messages is about twice as fast where the compiler knows their size.
-template <uint32_t size>
-[[gnu::noinline]] umsh_status try_receive_sized(umsh_endpoint &kept, void *messages, size_t count,
-                                                size_t &received) {
-    umsh_endpoint end = kept; // a local, which no store to the messages can alias
-    const umsh_status status =
-        umsh_tagged_try_receive(&end, umsh_bytes_at(messages), size, count, &received, true, nullptr);
-    kept.state = end.state;
-    return status;
-}
-
 [[gnu::always_inline]] inline umsh_status try_receive(umsh_endpoint &end, void *messages, uint32_t size,
                                                       size_t count, size_t &received, bool ordered) {
-    // A small message's second line arrives with its first, so both misses can be taken together.
-    if (const uint32_t words = umsh_words_for(size); words > 8 && umsh_has(&end, UMSH_LAYOUT_TAGGED))
-        __builtin_prefetch(umsh_tagged_slot(&end, umsh_claim_next(end.state), words) + 8);
-    switch (count > 1 && umsh_has(&end, UMSH_LAYOUT_TAGGED) ? size : 0) {
-    case 8:
-        return try_receive_sized<8>(end, messages, count, received);
-    case 16:
-        return try_receive_sized<16>(end, messages, count, received);
-    case 24:
-        return try_receive_sized<24>(end, messages, count, received);
-    case 32:
-        return try_receive_sized<32>(end, messages, count, received);
-    default:
-        return umsh_channel_try_receive(&end, umsh_bytes_at(messages), size, count, &received, ordered,
-                                        nullptr);
+    if (is_small_batch(end.descriptor, count)) {
+        received = receive_small_batch(end, messages, count);
+        return received != 0 ? UMSH_OK : UMSH_TIMEOUT;
     }
+    // The poll is on the last line. A small message's first arrives with it, so both misses can be taken
+    // together.
+    if (const uint32_t words = umsh_words_for(size);
+        words > 8 && words <= 16 && umsh_has(&end, UMSH_LAYOUT_TAGGED))
+        __builtin_prefetch(umsh_tagged_slot(&end, umsh_claim_next(end.state), words, 0));
+    return umsh_channel_try_receive(&end, umsh_bytes_at(messages), size, count, &received, ordered, nullptr);
 }
 
 umsh_status receive(umsh_channel *handle, void *messages, size_t size, size_t count, uint64_t timeout_ns,
@@ -143,12 +127,10 @@ umsh_status receive(umsh_channel *handle, void *messages, size_t size, size_t co
 }
 
 uint32_t checked_slot(const umsh_endpoint &end, const void *slot) {
-    const uint64_t stride = umsh_plain_stride(end.descriptor.message_size);
-    const uint64_t offset =
-        reinterpret_cast<uintptr_t>(slot) - reinterpret_cast<uintptr_t>(umsh_plain_slot(&end, 0));
-    if (offset % stride != 0 || offset / stride >= umsh_ring_capacity(&end))
+    const uint32_t index = umsh_plain_index(&end, static_cast<const uint8_t *>(slot));
+    if (index == umsh_ring_capacity(&end))
         fail(UMSH_INVALID_ARGUMENT, "%p is not one of the channel's slots", slot);
-    return static_cast<uint32_t>(offset / stride);
+    return index;
 }
 
 // Senders get slots back in order, so one that is returned early waits in `returned` for those before it.

@@ -8,6 +8,7 @@
 int run_signal_tests();
 int run_guard_tests();
 int run_channel_rule_tests();
+int run_channel_slot_tests();
 int run_channel_stream_tests();
 int run_waiting_tests();
 int run_fault_tests();
@@ -15,8 +16,8 @@ int run_fault_tests();
 namespace {
 
 int run_all_but_fault() {
-    return run_signal_tests() + run_guard_tests() + run_channel_rule_tests() + run_channel_stream_tests() +
-           run_waiting_tests();
+    return run_signal_tests() + run_guard_tests() + run_channel_rule_tests() + run_channel_slot_tests() +
+           run_channel_stream_tests() + run_waiting_tests();
 }
 
 } // namespace
@@ -26,6 +27,7 @@ int main(int count, char **arguments) {
                                                        {"signal", run_signal_tests},
                                                        {"guard", run_guard_tests},
                                                        {"channel-rules", run_channel_rule_tests},
+                                                       {"channel-slots", run_channel_slot_tests},
                                                        {"channel-stream", run_channel_stream_tests},
                                                        {"waiting", run_waiting_tests},
                                                        {"fault", run_fault_tests}};

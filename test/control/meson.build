@@ -1,6 +1,7 @@
 test_control = executable(
   'test-control',
   'channel_rules_test.cpp',
+  'channel_slots_test.cpp',
   'channel_stream_test.cpp',
   'guard_test.cpp',
   'main.cpp',
