@@ -29,6 +29,8 @@ namespace cuda_baseline {
 void select_device(const Row &row);
 
 NamedTiming resident_kernel(const Exchanges &exchanges);
+// For whole words, up to 4 KiB. Not a protocol, but the least time in which one poller can answer.
+Timing bare_echo(const Exchanges &exchanges);
 Timing graph_launch(const Exchanges &exchanges);
 Timing copy_launch_copy(const Exchanges &exchanges);
 

@@ -10,6 +10,8 @@
 namespace bench::cuda_baseline {
 namespace {
 
+constexpr uint64_t wide_reply_mask = uint64_t{REPLY_MASK} << 32 | REPLY_MASK;
+
 __device__ void answer(const uint4 *request, uint4 *reply, uint32_t units) {
     for (uint32_t i = threadIdx.x; i < units; i += blockDim.x) {
         const uint4 words = request[i];
@@ -57,6 +59,23 @@ __global__ void echo_flag(uint64_t *flags, uint64_t rounds) {
     }
 }
 
+// No tags, fences or unpacking: a warp answers once all its words have changed, and then rests `lead` cycles.
+__global__ void echo_words(uint64_t *request, uint64_t *reply, uint32_t words, uint64_t rounds,
+                           uint32_t lead) {
+    const uint32_t word = min(threadIdx.x, words - 1);
+    for (uint64_t last = 0, seen = 0; rounds-- != 0; last = seen) {
+        if (!device_spin([&] {
+                return __all_sync(~0U, (seen = SystemWord(request[word]).load(cuda::memory_order_relaxed)) !=
+                                           last);
+            }))
+            return;
+        SystemWord(reply[word]).store(seen ^ wide_reply_mask, cuda::memory_order_relaxed);
+        for (const auto began = static_cast<uint32_t>(clock());
+             static_cast<uint32_t>(clock()) - began < lead;) {
+        }
+    }
+}
+
 struct Buffers {
     explicit Buffers(size_t size)
         : units(static_cast<uint32_t>((size + 15) / 16)),
@@ -75,6 +94,24 @@ struct Buffers {
     Buffer<uint4> reply;
     Stream stream;
 };
+
+Timing time_echo(const Exchanges &exchanges, uint32_t lead) {
+    const auto words = static_cast<uint32_t>(exchanges.size / 8);
+    const auto request = pinned<uint64_t>(words);
+    const auto reply = pinned<uint64_t>(words);
+    const Stream stream;
+    echo_words<<<1, (words + 31) / 32 * 32, 0, stream.handle>>>(request.get(), reply.get(), words,
+                                                                calls_for(exchanges.samples), lead);
+    check_cuda(cudaGetLastError());
+    return exchanges.time_through(request.get(), reply.get(), [&] {
+        // The GPU writes four words at once.
+        for (int64_t word = words - 1; word >= 0; word -= word % 4 + 1)
+            by_hand::until<wait>([&] {
+                return by_hand::Word(reply[word]).load(std::memory_order_acquire) ==
+                       (request[word] ^ wide_reply_mask);
+            });
+    });
+}
 
 } // namespace
 
@@ -123,6 +160,14 @@ Timing copy_launch_copy(const Exchanges &exchanges) {
             cudaMemcpyAsync(buffers.reply.get(), copy.get(), exchanges.size, cudaMemcpyDeviceToHost, stream));
         buffers.stream.finish();
     });
+}
+
+Timing bare_echo(const Exchanges &exchanges) {
+    const Exchanges trial{exchanges.size, exchanges.samples / 20 + 1};
+    std::pair<double, uint32_t> best{1, 0};
+    for (uint32_t lead = 0; lead <= 4000 && !exchanges.random_pauses; lead += 200)
+        best = std::min(best, {time_echo(trial, lead).median, lead});
+    return time_echo(exchanges, best.second);
 }
 
 Timing flag_round_trip(const Exchanges &exchanges, Flag flag) {

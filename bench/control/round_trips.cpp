@@ -64,6 +64,8 @@ void add_round_trip(const std::string &suffix, size_t size, Calls calls, bool ra
             row.for_scale.push_back({"copy, launch, copy", cuda_baseline::copy_launch_copy(fewer)});
             row.for_scale.push_back({"bare unordered flag", cuda_baseline::flag_round_trip(
                                                                 exchanges, cuda_baseline::Flag::unordered)});
+            if (size % 8 == 0 && size <= 4096 && calls == Calls::relaxed)
+                row.for_scale.push_back({"bare echo of the bytes", cuda_baseline::bare_echo(exchanges)});
         })
     });
 }
