@@ -140,7 +140,7 @@ UMSH_INLINE umsh_status umsh_call_channel(umsh_endpoint *channel, umsh_call *cal
 }
 
 UMSH_INLINE umsh_status umsh_dispatch(umsh_endpoint *end, umsh_call *call) {
-    /* Only a channel has the flags that these look for. */
+    /* umsh_attach() leaves only a channel the flag that these look for. */
     if (call->verb == UMSH_DO_SEND && umsh_sent_at_once(end, call)) {
         call->value = 1;
         return UMSH_OK;

@@ -48,7 +48,9 @@ UMSH_INLINE umsh_endpoint umsh_attach(umsh_handle handle, umsh_team team) {
     if (end.descriptor.version == UMSH_LAYOUT_VERSION)
         umsh_endpoint_resume(&end);
     else
-        end.descriptor.kind = end.descriptor.flags = 0;
+        end.descriptor.kind = 0;
+    if (end.descriptor.kind != UMSH_LAYOUT_CHANNEL) /* the handle may be no control object's at all */
+        end.descriptor.flags &= ~(uint32_t)UMSH_LAYOUT_TAGGED;
     umsh_team_sync(team); /* all have read the state before any changes it */
     return end;
 }
