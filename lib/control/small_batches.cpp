@@ -14,11 +14,11 @@ constexpr uint32_t group_size = 1U << UMSH_GROUP_LOG2;
 constexpr uint32_t messages_prefetched = 256;
 
 // A vector load need not keep each word whole. So this looks only at the tags, and the bytes are read again.
-template <uint32_t words>
+template <size_t group_words>
 [[gnu::always_inline]] inline bool group_has_arrived(const uint64_t *group, uint64_t tag) {
     uint64_t differences = 0;
 #pragma GCC unroll 20
-    for (size_t word = 0; word < size_t{words} * group_size; ++word)
+    for (size_t word = 0; word < group_words; ++word)
         differences |= group[word] ^ tag;
     std::atomic_signal_fence(std::memory_order_seq_cst); // both kinds of CPU keep loads of one word in order
     return differences < UMSH_TAG_STEP;
@@ -42,15 +42,16 @@ template <uint32_t size>
 [[gnu::always_inline]] inline uint32_t read_groups_of(const umsh_endpoint end, uint8_t *messages,
                                                       uint32_t most) {
     constexpr uint32_t words = size / 8 + 1;
+    constexpr size_t group_words = size_t{words} * group_size;
     const uint32_t first = umsh_claim_next(end.state);
     uint32_t count = 0;
     for (; most - count >= group_size; count += group_size) {
         const uint64_t *group = umsh_tagged_slot(&end, first + count, words, 0);
-        if (!group_has_arrived<words>(group, umsh_tag(&end, first + count)))
+        if (!group_has_arrived<group_words>(group, umsh_tag(&end, first + count)))
             break;
         const uint64_t *ahead = umsh_tagged_slot(&end, first + count + messages_prefetched, words, 0);
 #pragma GCC unroll 10
-        for (size_t word = 0; word < size_t{words} * group_size; word += 8)
+        for (size_t word = 0; word < group_words; word += 8)
             __builtin_prefetch(ahead + word, 0, 2);
         unpack_group<size>(group, messages + size_t{count} * size);
     }
@@ -114,7 +115,7 @@ size_t receive_small_batch(umsh_endpoint &end, void *messages, size_t count) {
         advance(read_groups_widely(reader, next(), most - received));
         read_singly(std::min(most - received, group_size - 1));
     }
-    if (received != 0)
+    if (received != 0) // always with the fence, since nothing here depends on the second reads
         umsh_tagged_give_back(&end, received, true);
     return received;
 }

@@ -26,7 +26,7 @@ typedef uint8_t umsh_pair_bytes __attribute__((vector_size(16)));
     (umsh_pair) __builtin_shufflevector((umsh_pair_bytes)(pair), (umsh_pair_bytes)(pair), __VA_ARGS__)
 #else
 #define UMSH_SHUFFLE(pair, ...)                                                                              \
-    (umsh_pair) __builtin_shuffle((umsh_pair_bytes)(pair), (umsh_pair_bytes){__VA_ARGS__})
+    (umsh_pair) __builtin_shuffle((umsh_pair_bytes)(pair), umsh_pair_bytes{__VA_ARGS__})
 #endif
 
 /* A pair carries 14 bytes but touches 16, which must all lie in the message. A few are not worth a call. */
