@@ -131,7 +131,7 @@ inline Result<> load_files(const std::vector<FileRange> &ranges, const LoadOptio
     });
 }
 
-/** Binds and loads in one pass: umsh_bind_files(). By default the binding ends where its last range does. */
+/** Binds and loads at once: umsh_bind_files(). By default the binding ends where its last range does. */
 inline Result<Memory> bind_files(const Context &context, const std::vector<FileRange> &ranges,
                                  size_t size = whole, const BindOptions &bind_options = {},
                                  const LoadOptions &load_options = {}) {

@@ -78,7 +78,7 @@ UMSH_API umsh_status umsh_load_files(const umsh_file_range *ranges, size_t count
                                      const umsh_load_options *options);
 
 /**
- * umsh_bind() and umsh_load_files() in one pass over the memory, which is faster than the two calls. With a
+ * umsh_bind() and umsh_load_files() at once: the files are read while the driver pins the pages. With a
  * @p size of #UMSH_WHOLE the binding ends where its last range does. The caller releases @p memory with
  * umsh_unbind(). Fails as either call does, and then leaves no binding.
  */

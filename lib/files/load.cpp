@@ -88,7 +88,8 @@ Ref<umsh_memory> bind_and_load(umsh_context &context, size_t size, const umsh_bi
     Ref<umsh_memory> memory =
         bind_filling(context, size == UMSH_WHOLE ? end : size, options, [&](std::byte *host) {
             try {
-                load_at(host, nullptr);
+                if (!failure)
+                    load_at(host, nullptr);
                 filled = host;
             } catch (...) {
                 failure = std::current_exception();

@@ -48,6 +48,22 @@ std::unique_ptr<Pages> own_pages(const Order &order, const RouteFacts &route, Pr
     return pages;
 }
 
+void map_while_filling(Block &block, Device &device, const Order &order) {
+    parallel_for(2, 2, [&](size_t job) {
+        if (job == 1)
+            return (*order.fill)(block.pages->address);
+        try {
+            map_pages(block, device, *order.choice);
+        } catch (const Error &error) {
+            if (error.status == UMSH_DEVICE_LOST)
+                throw;
+        }
+    });
+    // A lasting pin may have to move a page first, which it cannot while a direct read holds that page.
+    if (!block.mapping)
+        map_pages(block, device, *order.choice);
+}
+
 } // namespace
 
 Order make_order(const Device &device, const RouteChoice &choice, size_t size, size_t alignment,
@@ -109,10 +125,9 @@ void create_block(Block &block, Device &device, const Order &order, Progress &pr
     if (route.own_pages) {
         block.pages = own_pages(order, route, progress);
         // A runtime that needs hand-overs may copy the pages as it maps them.
-        const bool filling = order.fill != nullptr && !route.needs_hand_over;
-        return parallel_for(filling ? 2 : 1, 2, [&](size_t job) {
-            job == 0 ? map_pages(block, device, choice) : (*order.fill)(block.pages->address);
-        });
+        if (order.fill != nullptr && !route.needs_hand_over)
+            return map_while_filling(block, device, order);
+        return map_pages(block, device, choice);
     }
     const BudgetClaim claim(order.block_size);
     block.on_runtime_heap = device.facts().kind == UMSH_DEVICE_CPU;

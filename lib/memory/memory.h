@@ -51,8 +51,8 @@ namespace umsh {
 // Zeroed memory for a control object, apart from all payload: line-aligned, and page-aligned from 4 KiB up.
 Ref<umsh_memory> bind_control(umsh_context &context, size_t size, umsh_scope scope);
 
-// Like umsh_bind(). Where that takes fresh pages for this binding alone, `fill` writes to them while the
-// driver pins them. It runs again if the bind is retried on other pages.
+// Like umsh_bind(). Where that takes fresh pages for this binding alone, on a route with no hand-overs,
+// `fill` writes to them while the driver pins them. It runs again if the bind is retried on other pages.
 Ref<umsh_memory> bind_filling(umsh_context &context, size_t size, const umsh_bind_options *options,
                               const Fill &fill);
 

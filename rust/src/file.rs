@@ -28,7 +28,7 @@ fn c_path(path: &Path) -> Result<CString> {
 }
 
 impl<T: Plain> Binding<T> {
-    /// Binds and loads a whole file in one pass. Its size must be a whole number of elements.
+    /// Binds and loads a whole file at once. Its size must be a whole number of elements.
     pub fn from_file(
         context: &Context,
         path: impl AsRef<Path>,

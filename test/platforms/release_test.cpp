@@ -127,6 +127,48 @@ void a_bind_frees_the_pool_before_it_runs_out(const Model & /*model*/) {
     }
 }
 
+// Loads this program's own file, and returns how often that reported its progress.
+unsigned bind_own_file(const Context &context, umsh_status expected) {
+    const umsh_file_range range{.struct_size = sizeof range, .path = "/proc/self/exe", .length = UMSH_WHOLE};
+    unsigned reports = 0;
+    umsh_load_options options{.struct_size = sizeof options, .progress_data = &reports};
+    if (expected == UMSH_CANCELLED)
+        options.progress = [](void *count, uint64_t, uint64_t) {
+            return ++*static_cast<unsigned *>(count), 1;
+        };
+    umsh_memory *bound = nullptr;
+    assert_int_equal(umsh_bind_files(context.get(), 64 * mebibyte, nullptr, &range, 1, &options, &bound),
+                     expected);
+    const Memory memory(bound);
+    if (expected == UMSH_OK)
+        assert_memory_equal(host_of(memory), "\177ELF", 4);
+    return reports;
+}
+
+void a_load_outlasts_a_pin_that_failed_beside_it(const Model & /*model*/) {
+    const Context context = open_context();
+    static unsigned pins;
+    pins = 0;
+    inject([](std::string_view function) {
+        return function == "cuMemHostRegister" && ++pins == 1 ? Failure::unknown : Failure::none;
+    });
+    bind_own_file(context, UMSH_OK);
+    inject(nullptr);
+    assert_int_equal(pins, 2);
+}
+
+void a_cancelled_load_is_not_retried_with_its_bind(const Model & /*model*/) {
+    const Context context = open_context();
+    make_binding(context, 16 * mebibyte);
+    forget_calls();
+    inject([](std::string_view function) {
+        return function == "cuMemHostRegister" && calls("cuMemHostUnregister") == 0 ? Failure::out_of_memory
+                                                                                    : Failure::none;
+    });
+    assert_int_equal(bind_own_file(context, UMSH_CANCELLED), 1);
+    inject(nullptr);
+}
+
 void polling_a_hand_over_does_not_fill_the_queue(const Model & /*model*/) {
     const Context context = open_context();
     const Memory memory = make_binding(context, 4096);
@@ -187,6 +229,8 @@ std::vector<Case> release_cases() {
             STAND_IN_CASE(a_queue_waits_for_a_signal, each_kind),
             STAND_IN_CASE(a_watch_notices_a_set_that_will_never_come, each_kind),
             STAND_IN_CASE(a_bind_frees_the_pool_before_it_runs_out, {"orin"}),
+            STAND_IN_CASE(a_load_outlasts_a_pin_that_failed_beside_it, {"orin"}),
+            STAND_IN_CASE(a_cancelled_load_is_not_retried_with_its_bind, {"orin"}),
             STAND_IN_CASE(polling_a_hand_over_does_not_fill_the_queue, each_kind),
             STAND_IN_CASE(a_forked_child_makes_no_driver_call, each_kind)};
 }
