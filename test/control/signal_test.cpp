@@ -84,23 +84,23 @@ void a_kernel_refuses_another_kind_or_version(void **state) {
 // An OpenCL handle is a pointer, so any binding can be passed as one.
 void a_kernel_leaves_what_only_has_a_channels_flags_alone(void **state) {
     Device &device = device_of(state);
-    const auto channel = device.channel(UMSH_TO_CPU, sizeof(uint64_t));
-    assert_int_equal(device.call(channel, CALL_SEND), UMSH_OK);
+    const auto channel = device.channel(UMSH_TO_CPU, 1);
+    assert_int_equal(device.call(channel, CALL_SEND_BYTE), UMSH_OK);
     if (device.is_cuda()) {
         umsh_handle handle;
         assert_ok(umsh_cuda_handle(channel.get(), &handle));
         handle.descriptor.kind = UMSH_LAYOUT_SIGNAL;
-        device.program.launch("call_once", 1, 1, handle, uint32_t{CALL_SEND}, uint64_t{0}, uint64_t{0},
+        device.program.launch("call_once", 1, 1, handle, uint32_t{CALL_SEND_BYTE}, uint64_t{0}, uint64_t{0},
                               device.results);
     } else {
         reinterpret_cast<umsh_descriptor *>(line_of(channel.get(), UMSH_LINE_DESCRIPTOR))->kind =
             UMSH_LAYOUT_SIGNAL;
-        device.start_call(channel, CALL_SEND, 0, 0);
+        device.start_call(channel, CALL_SEND_BYTE, 0, 0);
     }
     assert_int_equal(device.finish(), UMSH_BAD_LAYOUT);
-    std::array<uint64_t, 2> messages{};
+    std::array<uint8_t, 2> messages{};
     size_t received = 0;
-    assert_ok(umsh_receive_batch(channel.get(), messages.data(), sizeof(uint64_t), 2, 0, &received));
+    assert_ok(umsh_receive_batch(channel.get(), messages.data(), 1, 2, 0, &received));
     assert_int_equal(received, 1);
 }
 

@@ -35,8 +35,8 @@ KERNEL void call_once(umsh_handle handle, uint32_t call, uint64_t value, uint64_
         status = umsh_release(&end);
     else if (call == CALL_LOCK || call == CALL_LOCK_AND_UNLOCK)
         status = umsh_lock(&end, timeout_ns);
-    else if (call == CALL_SEND)
-        status = umsh_send(&end, &value, sizeof value, timeout_ns);
+    else if (call == CALL_SEND || call == CALL_SEND_BYTE)
+        status = umsh_send(&end, &value, call == CALL_SEND ? sizeof value : 1, timeout_ns);
     else if (call == CALL_RECEIVE)
         status = umsh_receive(&end, &value, sizeof value, timeout_ns);
     else if (call == CALL_CLOSE)

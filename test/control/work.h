@@ -26,6 +26,7 @@ enum {
     CALL_LOCK_AND_UNLOCK,
     CALL_UNLOCK,
     CALL_SEND,
+    CALL_SEND_BYTE,
     CALL_RECEIVE,
     CALL_CLOSE
 };
