@@ -141,21 +141,19 @@ void describe_routes(const Queries &device, Survey &survey) {
     const bool has_usm = survey.extensions.usm_allocate != nullptr;
     const cl_bitfield svm = device.svm();
 
+    survey.facts.slow_frees = survey.facts.vendor_id == nvidia_vendor; // it frees through CUDA
+
     for (RouteFacts &route : survey.routes)
         route.refusal = "it is not an OpenCL route";
     const auto offer = [&](umsh_route name, bool present, const char *refusal) -> RouteFacts & {
-        // NVIDIA's runtime frees through CUDA, which waits for every kernel.
-        return survey.routes[name] = {.refusal = present ? "" : refusal,
-                                      .release_blocks = survey.facts.vendor_id == nvidia_vendor,
-                                      .granularity = page,
-                                      .max_size = limit};
+        return survey.routes[name] = {
+                   .refusal = present ? "" : refusal, .granularity = page, .max_size = limit};
     };
 
     RouteFacts &system =
         offer(UMSH_ROUTE_SYSTEM, survey.facts.host_page_tables, "the device has no fine-grained system SVM");
     system.own_pages = system.read_only = system.backing_promised = true;
     system.live_promised = survey.svm_atomics;
-    system.release_blocks = false;
     system.max_size = UINT64_MAX;
 
     RouteFacts &registered = offer(UMSH_ROUTE_REGISTERED, has_usm && survey.intel_gpu,

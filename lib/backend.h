@@ -31,6 +31,7 @@ struct DeviceFacts {
     bool host_page_tables = false; // the device walks the CPU's page tables
     bool kernel_protocols = false; // the device headers build: 64-bit atomics, acquire and release
     bool seq_cst_fences = false;
+    bool slow_frees = false; // any free may wait for kernels, but no kernel can be waiting for the CPU
 };
 
 struct RouteFacts {

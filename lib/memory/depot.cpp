@@ -145,7 +145,7 @@ void Depot::free_surplus(bool ask_device) noexcept {
     next_tidy_ns_.store(now + tidy_interval_ns, std::memory_order_relaxed);
 
     const bool delegated = with_heap([&](const Heap &heap) {
-        if (heap.bytes_on(Shelf::surplus) <= short_free_bytes)
+        if (heap.bytes_on(Shelf::surplus) <= (device_.facts().slow_frees ? 0 : short_free_bytes))
             return false;
         try {
             start_thread();

@@ -50,6 +50,16 @@ void a_reserved_pool_makes_no_driver_call(const Model & /*model*/) {
     assert_int_equal(calls(), 0);
 }
 
+void what_the_pool_does_not_keep_is_freed_without_a_trim(const Model & /*model*/) {
+    const Context context = open_context({.pool_limit = UMSH_NO_POOL});
+    for (const size_t size : {size_t{4096}, 16 * mebibyte}) {
+        make_binding(context, size);
+        for (int tries = 0; tries < 10'000 && usage_of(context).awaiting_release != 0; ++tries)
+            usleep(1000);
+        assert_int_equal(usage_of(context).awaiting_release, 0);
+    }
+}
+
 void memory_is_not_reused_before_its_work_ends(const Model & /*model*/) {
     const Context context = open_context();
     umsh_queue queue = queue_of(context);
@@ -224,6 +234,7 @@ std::vector<Case> release_cases() {
     return {STAND_IN_CASE(a_large_binding_is_mapped_once, each_kind),
             STAND_IN_CASE(a_cancelled_or_oversized_bind_maps_nothing, own_pages),
             STAND_IN_CASE(a_reserved_pool_makes_no_driver_call, each_kind),
+            STAND_IN_CASE(what_the_pool_does_not_keep_is_freed_without_a_trim, {"nvidia-opencl"}),
             STAND_IN_CASE(memory_is_not_reused_before_its_work_ends, each_kind),
             STAND_IN_CASE(a_lost_device_ends_waits_and_releases, each_kind),
             STAND_IN_CASE(a_queue_waits_for_a_signal, each_kind),

@@ -40,7 +40,7 @@ struct Model {
 };
 
 // "raptor-lake", "meteor-lake", "arrow-lake", "lunar-lake", "orin", "spark", "thor", "pcie", "unknown-intel"
-// or "unknown-opencl".
+// "unknown-opencl" or "nvidia-opencl".
 Model model(std::string_view name);
 
 // Replaces the machine and clears its records. Nothing may be open. The library looks its CUDA functions up

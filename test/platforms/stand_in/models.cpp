@@ -54,6 +54,7 @@ Model model(std::string_view name) {
         intel("lunar-lake", 0x64A0, 0x05010004),
         intel("unknown-intel", 0xFFF0, 0x07800004),
         {.name = "unknown-opencl", .opencl = {.vendor_id = 0x13B5, .driver_version = "1.0"}},
+        {.name = "nvidia-opencl", .opencl = {.vendor_id = 0x10DE, .driver_version = "580.0"}},
         nvidia("orin", 12060, 87, {integrated, native_atomics}),
         coherent_soc("spark", 121),
         coherent_soc("thor", 110),
