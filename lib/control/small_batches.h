@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-// How the CPU keeps up with thousands of GPU senders: it unpacks their interleaved slots a group at a time.
+// How the CPU keeps up with a flood of small messages: their size is a constant to the compiler, and the
+// interleaved slots of many GPU senders are unpacked a group at a time.
 #pragma once
 
 #include <umsh/device/endpoint.h>
 
 namespace umsh {
 
-// Whether receive_small_batch() takes this channel's messages, and `count` of them can make a group.
+// Whether receive_small_batch() takes `count` of this channel's messages.
 bool is_small_batch(const umsh_descriptor &descriptor, size_t count);
 
 // Receives up to `count` messages that have arrived, and returns how many.

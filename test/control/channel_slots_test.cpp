@@ -60,11 +60,13 @@ void expect_batch(const Owner<umsh_channel> &channel, const uint8_t *messages, s
 }
 
 void a_receive_stops_at_any_word_that_is_late(void **state) {
-    for (const uint32_t size : {8U, 16U, 24U, 32U, 33U, 57U, 128U, 129U, 141U, 142U, 143U, 1000U})
-        for (const uint32_t capacity : {8U, 16U, 128U}) {
+    for (const uint32_t size : {8U, 16U, 24U, 32U, 33U, 40U, 57U, 128U, 129U, 141U, 142U, 143U, 1000U})
+        for (const auto &form : {std::pair{8U, 0U}, {16U, 0U}, {128U, 0U}, {128U, 1U}}) {
+            const uint32_t capacity = form.first;
             std::minstd_rand random(size + capacity);
             const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
-            const auto channel = device_of(state).channel(UMSH_TO_CPU, size, {.capacity = capacity});
+            const auto channel = device_of(state).channel(
+                UMSH_TO_CPU, size, {.capacity = capacity, .single_sender = form.second});
             const Slots slots(channel);
             for (uint32_t round = 0, first = 0; round < 60; ++round) {
                 const uint32_t count = below(2) == 0 ? capacity : 1 + below(capacity);
