@@ -83,7 +83,7 @@ Span *Pool::add_block(uint64_t kind, size_t size, const Fill &fill) {
         return span;
     } catch (...) {
         // Even a roll-back must not wait for a kernel.
-        if (fresh.front().mapping && fresh.front().release_blocks) {
+        if (fresh.front().mapping && (fresh.front().release_blocks || device_.facts().slow_frees)) {
             depot.with_heap([&](Heap &heap) { heap.add_surplus(fresh); });
             depot.tidy();
         }

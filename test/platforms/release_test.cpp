@@ -54,6 +54,9 @@ void what_the_pool_does_not_keep_is_freed_without_a_trim(const Model & /*model*/
     const Context context = open_context({.pool_limit = UMSH_NO_POOL});
     for (const size_t size : {size_t{4096}, 16 * mebibyte}) {
         make_binding(context, size);
+        const auto cancel = [](void *, uint64_t, uint64_t) { return 1; };
+        assert_fails(try_bind(context, size, {.route = UMSH_ROUTE_COARSE_SVM, .progress = cancel}),
+                     UMSH_CANCELLED, "progress");
         for (int tries = 0; tries < 10'000 && usage_of(context).awaiting_release != 0; ++tries)
             usleep(1000);
         assert_int_equal(usage_of(context).awaiting_release, 0);
