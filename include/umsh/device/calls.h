@@ -89,7 +89,7 @@ UMSH_INLINE umsh_status umsh_call_transfer(umsh_endpoint *channel, const umsh_ca
 }
 
 /* Whether this is one tagged message that passes every check, and that the team can hold in hand. Of the
- * flags in `mask`, just those in `wanted` must be set. One comparison decides, and rarely a loop's. */
+ * flags in `mask`, just those in `wanted` must be set. The flags and the size share one comparison. */
 UMSH_INLINE bool umsh_is_quick(const umsh_endpoint *channel, const umsh_call *call, uint32_t mask,
                                uint32_t wanted) {
     const bool gpu_leads = (call->verb == UMSH_DO_SEND) == (channel->side == UMSH_GPU);
